@@ -1,0 +1,1 @@
+"""Event types, the Log and Stage protocols, and the hosts that run stages."""

@@ -1,0 +1,1 @@
+"""The Claude client, its prompts, and what its calls cost."""

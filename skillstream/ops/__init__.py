@@ -1,0 +1,1 @@
+"""What people run: the client, the command line and their wiring."""

@@ -1,0 +1,87 @@
+"""Where tasks run, and the hooks that know the app's own data."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from skillstream.errors import UsageError
+
+Answer = str | dict[str, str] | None
+"""What a run read: nothing, one value, or several by name."""
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+@dataclass(frozen=True)
+class HookTask:
+    """What a hook is told. Secrets appear as their references."""
+
+    instruction: str
+    slots: Mapping[str, str]
+    answer: Answer
+    device: Any
+    """Has `screen`, and `evaluate(script)` on the web."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """An app, and the address at which each run on it starts. docs/targets.md explains each field."""
+
+    address: str
+    _: KW_ONLY
+    name: str = ""
+    app: str = ""
+    verify: Callable[[HookTask], bool | Awaitable[bool | None] | None] | None = None
+    reset: Callable[[HookTask], str | Awaitable[str | None] | None] | None = None
+    origins: Sequence[str] = ()
+    secrets: Sequence[str] = ()
+    gate: Literal["probation", "strict"] = "probation"
+    timeout: float = 10.0
+    hook_timeout: float = 30.0
+    headed: bool = False
+    attach: str = ""
+
+    def __post_init__(self) -> None:
+        for field in ("origins", "secrets"):
+            if isinstance(getattr(self, field), str):
+                raise UsageError(f"A target's {field} must be a list, not one string.")
+        for address in (self.address, *self.origins):
+            if not isinstance(address, str) or not origin_of(address):
+                raise UsageError(f"{address!r} is not an address. Write it in full, as in https://example.com/.")
+        if urlsplit(self.address).password:
+            raise UsageError("The address holds a password, which would be logged. Sign in with `skillstream login`.")
+        if self.gate not in ("probation", "strict"):
+            raise UsageError(f'A target\'s gate is "probation" or "strict", not {self.gate!r}.')
+        if not (self.timeout > 0 and self.hook_timeout > 0):
+            raise UsageError("A target's timeout and hook_timeout must be above 0 seconds.")
+        for hook in ("verify", "reset"):
+            if getattr(self, hook) is not None and not callable(getattr(self, hook)):
+                raise UsageError(f"The {hook} hook must be a function that takes the task.")
+        # Every local file has the same origin, so there the file itself is the app.
+        own = self.address.partition("?")[0].partition("#")[0] if self.origin == "file://" else self.origin
+        object.__setattr__(self, "app", self.app or own)
+        object.__setattr__(self, "name", self.name or self.address)
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.address)
+
+    def allows(self, address: str) -> bool:
+        origin = origin_of(address)
+        return origin == self.origin or any(origin == origin_of(allowed) for allowed in self.origins)
+
+
+def origin_of(address: str) -> str:
+    """The scheme, host and port of a web address, or "" for anything else."""
+    try:
+        parts = urlsplit(address)
+        port = parts.port
+    except ValueError:
+        return ""
+    if parts.scheme == "file":
+        return "file://"
+    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
+        return ""
+    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+    return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")

@@ -1,0 +1,1 @@
+"""Pure logic that stages share: data in, data out."""
