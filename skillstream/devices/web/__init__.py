@@ -1,0 +1,1 @@
+"""Web apps, through a Chromium-family browser and its DevTools protocol."""

@@ -1,0 +1,137 @@
+// Reports the document as Elements, and tells Python when it may have changed since.
+
+const WAKING_EVENTS = [
+  "input", "change", "focusin", "focusout", "toggle", "load", "error", "transitionend", "animationend", "scroll", "resize",
+];
+const FIELD_POLL_MS = 100; // a script that sets a field's value fires no event and mutates nothing
+const MUTATIONS = { subtree: true, childList: true, attributes: true, characterData: true };
+
+const refs = { element: new WeakMap(), text: new WeakMap(), invalid: new WeakMap(), frame: new WeakMap() };
+const handlesClicks = new WeakSet();
+const invalidFields = new Set();
+let refCount = 0;
+let refBase = 0;
+
+let observed = null; // the snapshot that Python holds
+let latest = null; // the newest snapshot, or null if the document has mutated since
+let watchedLook = 0; // the number of the observation to call stale, or 0 once that is done
+let fieldPoll = 0;
+
+const mutations = new MutationObserver(mutated);
+
+function mutated() {
+  latest = null;
+  changed();
+}
+
+function changed() {
+  if (watchedLook) report("changed", watchedLook);
+  watchedLook = 0;
+  clearInterval(fieldPoll);
+}
+
+function noteInvalid(event) {
+  invalidFields.add(event.target);
+  changed();
+}
+
+function focusedElement() {
+  let el = document.activeElement;
+  while (el?.shadowRoot?.activeElement) el = el.shadowRoot.activeElement;
+  return el === document.body && !el?.isContentEditable ? null : el;
+}
+
+/** Walks the document, and lists its items in order, each with its ref. */
+function snapshot() {
+  // checkValidity() fires the same event as a blocked submit, but shows the user nothing.
+  const shown = (el) => el.matches(":user-invalid, :focus");
+  const walk = new Walk(new Set([...invalidFields].filter(shown)));
+  const items = [];
+  const list = (item, parent) => {
+    const known = refs[item.aspect];
+    item.ref = known.get(item.node) ?? refBase + ++refCount;
+    known.set(item.node, item.ref);
+    item.parent = parent;
+    item.column ||= parent?.column ?? "";
+    item.index = items.push(item) - 1;
+    for (const kid of item.kids) list(kid, item);
+  };
+  for (const item of walk.items) list(item, null);
+  mutations.takeRecords();
+  for (const root of walk.roots) mutations.observe(root, MUTATIONS);
+  return (latest = { walk, items });
+}
+
+function current() {
+  if (mutations.takeRecords().length) mutated();
+  return latest ?? snapshot();
+}
+
+function watch(look, { roots, fields }) {
+  for (const root of roots) {
+    for (const type of WAKING_EVENTS) root.addEventListener(type, changed, true);
+    root.addEventListener("invalid", noteInvalid, true);
+  }
+  const held = () => fields.map((el) => `${el.checked}${el.selectedIndex}${el.value}`).join("\0");
+  const before = held();
+  watchedLook = look;
+  clearInterval(fieldPoll);
+  if (fields.length) fieldPoll = setInterval(() => held() === before || changed(), FIELD_POLL_MS);
+}
+
+function toElement(item, left, top, focused) {
+  const { node, rect, state } = item;
+  const element = { role: item.role, ref: item.ref };
+  if (item.parent) element.parent = item.parent.index;
+  if (item.name) element.name = item.name;
+  if (item.aspect !== "invalid" && item.parent?.node !== node) {
+    const id = node.getAttribute("id");
+    if (id) element.id = id.toWellFormed();
+    element.kind = kindOf(node, node.localName);
+  }
+  element.box = [Math.round(rect.x + left), Math.round(rect.y + top), Math.round(rect.width), Math.round(rect.height)];
+  if (item.column) element.column = item.column;
+  if (item.tone) element.tone = item.tone;
+  if (item.clickable) element.clickable = true;
+  if (item.floating) element.floating = true;
+  if (node === focused && item.aspect === "element") element.focused = true;
+  for (const key in state) {
+    const value = state[key];
+    if (value || (value === false && (key === "checked" || key === "expanded"))) element[key] = value;
+  }
+  return element;
+}
+
+/** `left` and `top` place this document's viewport on the page; the top document needs neither. */
+function observe(look, base, left = scrollX, top = scrollY) {
+  if (!observed && window === window.top && !location.hash && !focusedElement()) {
+    // The browser does this at its first paint, which may come before or after this look.
+    document.querySelector("[autofocus]")?.focus({ preventScroll: true });
+  }
+  refBase = base;
+  try {
+    observed = snapshot();
+  } catch (error) {
+    if (error instanceof TooLarge) return JSON.stringify({ refusal: error.message });
+    throw error;
+  }
+  const { walk, items } = observed;
+  watch(look, walk);
+  const focused = focusedElement();
+  return JSON.stringify({
+    address: location.href,
+    origin: location.protocol === "file:" ? "file://" : window.origin,
+    title: tidy(document.title),
+    busy: walk.busy,
+    elements: items.map((item) => toElement(item, left, top, focused)),
+    frames: items.filter((item) => item.aspect === "frame").map((item) => item.index),
+  });
+}
+
+function begin() {
+  const [entry] = performance.getEntriesByType("navigation");
+  report("arrived", entry?.responseStatus ?? 0, entry?.redirectCount > 0);
+  addEventListener("skillstream-shadow", mutated, true);
+  addEventListener("skillstream-onclick", (event) => handlesClicks.add(event.relatedTarget ?? event.composedPath()[0]), true);
+  listenForInput();
+}
