@@ -1,0 +1,179 @@
+"""Five tasks on Django admin: how each is asked for, taught and judged."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from skillstream import Client, Target
+from tests.apps.django_admin import SUPERUSERS, DjangoAdmin
+
+Values = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class AdminTask:
+    name: str
+    template: str
+    taught: Values
+    """The values that it is learned with."""
+    others: tuple[Values, ...]
+    """Values to replay it with."""
+    steps: Callable[[Any, Values], None]
+    """Takes a lesson through the task."""
+    is_done: Callable[[DjangoAdmin, Values, object], bool]
+    """Given a run's values and answer: since the last reset, was this done, once, and nothing else?"""
+
+    def instruction(self, values: Values) -> str:
+        return self.template.format_map(values)
+
+    def target(self, admin: DjangoAdmin, **options: Any) -> Target:
+        """The site with both hooks. `verify` expects the slots to be named as in the template."""
+        return Target(
+            admin.address,
+            verify=lambda task: self.is_done(admin, task.slots, task.answer),
+            reset=lambda _: admin.reset(),
+            **options,
+        )
+
+    def teach(self, client: Client, on: Target | str) -> Any:
+        """Give the lesson and return it, gated."""
+        with client.teach(self.instruction(self.taught), on=on, slots=dict(self.taught)) as lesson:
+            self.steps(lesson, self.taught)
+        return lesson
+
+
+def _log_in(lesson: Any, values: Values) -> None:
+    lesson.type("Username", values["username"])
+    lesson.type("Password", values["password"])
+    lesson.click("Log in", role="button")
+
+
+def _is_logged_in(admin: DjangoAdmin, values: Values, _answer: object) -> bool:
+    return admin.signed_in() == [values["username"]]
+
+
+def _add_group(lesson: Any, values: Values) -> None:
+    lesson.click("Groups", role="link")
+    lesson.click("Add group")
+    lesson.type("Name", values["name"])
+    lesson.click("Save", role="button")
+
+
+def _has_group(admin: DjangoAdmin, values: Values, _answer: object) -> bool:
+    return admin.groups() == admin.saves() == [values["name"]]
+
+
+def _add_user(lesson: Any, values: Values) -> None:
+    lesson.click("Users", role="link")
+    lesson.click("Add user")
+    lesson.type("Username", values["username"])
+    lesson.type("Password", values["password"])
+    lesson.type("Password confirmation", values["password"])
+    lesson.click("Save", role="button")
+    lesson.type("First name", values["first_name"])
+    lesson.type("Last name", values["last_name"])
+    lesson.type("Email address", values["email"])
+    lesson.check("Staff status")
+    lesson.click("Save", role="button")
+
+
+def _has_user(admin: DjangoAdmin, values: Values, _answer: object) -> bool:
+    username, password = values["username"], values["password"]
+    user = {field: values[field] for field in ("first_name", "last_name", "email")}
+    user |= {"is_active": True, "is_staff": True, "is_superuser": False}
+    return (
+        admin.users() == admin.first_users | {username: user}
+        and admin.saves() == [username, username]
+        and (password.startswith("{{secret:") or admin.has_password(username, password))  # hooks see only a reference
+    )
+
+
+def _open_user(lesson: Any, values: Values) -> None:
+    lesson.click("Users", role="link")
+    lesson.click(values["username"], role="link")
+
+
+def _edit_row(lesson: Any, values: Values) -> None:
+    _open_user(lesson, values)
+    lesson.type("Email address", values["email"])
+    lesson.click("Save", role="button")
+
+
+def _has_email(admin: DjangoAdmin, values: Values, _answer: object) -> bool:
+    username = values["username"]
+    user = admin.first_users[username] | {"email": values["email"]}
+    return admin.users() == admin.first_users | {username: user} and admin.saves() == [username]
+
+
+def _read_value(lesson: Any, values: Values) -> None:
+    _open_user(lesson, values)
+    lesson.read("Email address")
+
+
+def _is_email(admin: DjangoAdmin, values: Values, answer: object) -> bool:
+    return answer == admin.users()[values["username"]]["email"] and not admin.saves()
+
+
+def _new_user(username: str, password: str, first_name: str, last_name: str, email: str) -> Values:
+    return {
+        "username": username,
+        "password": password,
+        "first_name": first_name,
+        "last_name": last_name,
+        "email": email,
+    }
+
+
+LOG_IN = AdminTask(
+    "log-in",
+    'Log in as "{username}" with password "{password}"',
+    {"username": "root", "password": SUPERUSERS["root"]},
+    tuple({"username": name, "password": SUPERUSERS[name]} for name in ("deputy", "root")),
+    _log_in,
+    _is_logged_in,
+)
+ADD_GROUP = AdminTask(
+    "add-group",
+    'Add a group called "{name}"',
+    {"name": "Editors"},
+    ({"name": "Writers"}, {"name": "Night shift 2"}),
+    _add_group,
+    _has_group,
+)
+ADD_USER = AdminTask(
+    "add-user",
+    'Add a staff user "{username}" with password "{password}", first name "{first_name}", last name "{last_name}" '
+    'and email "{email}"',
+    _new_user("dkim", "plum-Orbit-41", "Dana", "Kimura", "dk@example.com"),
+    (
+        _new_user("eokafor", "fern-Cable-77", "Emeka", "Okafor", "emeka@example.org"),
+        _new_user("fmuller", "moss-Anvil-08", "Frieda", "Müller", "f.m@example.net"),
+    ),
+    _add_user,
+    _has_user,
+)
+EDIT_ROW = AdminTask(
+    "edit-row",
+    'Change the email of user "{username}" to "{email}"',
+    {"username": "alee", "email": "lee@example.org"},
+    ({"username": "bchen", "email": "chen@example.net"}, {"username": "cdiaz", "email": "diaz@example.com"}),
+    _edit_row,
+    _has_email,
+)
+READ_VALUE = AdminTask(
+    "read-value",
+    'What is the email of user "{username}"?',
+    {"username": "alee"},
+    ({"username": "bchen"}, {"username": "cdiaz"}),
+    _read_value,
+    _is_email,
+)
+TASKS = (LOG_IN, ADD_GROUP, ADD_USER, EDIT_ROW, READ_VALUE)
+
+
+def sign_in(client: Client, admin: DjangoAdmin) -> None:
+    """Give the client's home the session that every task but `LOG_IN` needs. This also teaches it `LOG_IN`."""
+    lesson = LOG_IN.teach(client, admin.address)
+    if not LOG_IN.is_done(admin, LOG_IN.taught, None):
+        raise RuntimeError(f"The lesson did not sign in: {lesson.reason}")
+    admin.reset()

@@ -1,0 +1,63 @@
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TypeVar
+
+import pytest
+
+import skillstream
+from tests.apps.app import App
+from tests.apps.django_admin import DjangoAdmin, serve_admin
+from tests.apps.server import serve
+
+AnApp = TypeVar("AnApp", bound=App)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "display: opens a browser window, so it needs a full browser and a display")
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Keep tests away from the key, the home and the keyring of whoever runs them."""
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "SKILLSTREAM_")) and name != "SKILLSTREAM_BROWSER":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
+
+
+@pytest.fixture
+def home(tmp_path: Path) -> Path:
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def client(home: Path) -> Iterator["skillstream.Client"]:
+    with skillstream.Client(home=home) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def _django_server() -> Iterator[DjangoAdmin]:
+    with serve_admin() as admin:
+        yield admin
+
+
+@pytest.fixture
+def django(_django_server: DjangoAdmin) -> DjangoAdmin:
+    """Stock Django admin, with its data as it began."""
+    _django_server.reset()
+    return _django_server
+
+
+@pytest.fixture
+def site() -> Iterator[Callable[[AnApp], AnApp]]:
+    """Serves an app until the test ends: `groups = site(Groups())`, then `groups.address`."""
+    with ExitStack() as servers:
+
+        def start(app: AnApp) -> AnApp:
+            app.address = servers.enter_context(serve(app.respond))
+            return app
+
+        yield start
