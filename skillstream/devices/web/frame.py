@@ -70,6 +70,7 @@ class Frame:
         self.load: Load | None = None
         """The navigation that has yet to replace the document."""
         self._arriving: Load | None = None
+        self._cancelled: Load | None = None
         self._activity = activity
 
     def requested(self, address: str, write: bool, page: str) -> None:
@@ -78,13 +79,16 @@ class Frame:
             self.load.exchange.write |= write
             return
         self.abandon(0)
+        self._cancelled = None
         self.load = Load(address, self._activity.sent(write, address, page))
         asyncio.get_running_loop().call_later(START_GRACE, self._expire, self.load)
 
     def started(self, address: str, page: str) -> None:
         if self.load and not self.load.started:
             self.load.address = address
-        self.requested(address, False, page)
+        # One that was given up may start after all: the user chose to leave, or the page was slow.
+        late = self._cancelled
+        self.requested(address, bool(late and late.address == address and late.exchange.write), page)
         if self.load:
             self.load.started = True
 
@@ -118,6 +122,7 @@ class Frame:
     def cancel(self) -> None:
         """Forget a navigation that was stopped before its request went out."""
         if self.load:
+            self._cancelled = self.load
             self.load.started = False
             self.abandon(0)
 

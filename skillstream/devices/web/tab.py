@@ -41,6 +41,7 @@ class Tab:
         self.crashed = False
         self._activity = activity
         self._worlds: dict[tuple[str, int], World] = {}
+        self._posting_to = ""
         self._loaded = True
         self._parsed_at: float | None = None
         self.ready = self._instrument(channel)
@@ -191,7 +192,7 @@ class Tab:
 
     def _window_opened(self, channel: Channel, event: Json) -> None:
         if not self.opening:
-            self._expect_tab(event["url"], False)
+            self._expect_tab(event["url"], event["url"] == self._posting_to)
 
     def _expect_tab(self, address: str, write: bool) -> None:
         opening = self.opening = (address, write)
@@ -210,15 +211,15 @@ class Tab:
             self._activity.wake()
 
     def _dialog_opened(self, event: Json) -> None:
-        if self.leaving and event["type"] == "beforeunload":
-            self.channel.post("Page.handleJavaScriptDialog", accept=True)
-        else:
-            self.dialog = Dialog(event)
-            self._activity.touch()
-
-    def _dialog_closed(self, event: Json) -> None:
-        if self.dialog and self.dialog.event["type"] == "beforeunload" and not event["result"]:
+        if event["type"] == "beforeunload":
+            if self.leaving:
+                self.channel.post("Page.handleJavaScriptDialog", accept=True)
+                return
             self.main.cancel()
+        self.dialog = Dialog(event)
+        self._activity.touch()
+
+    def _dialog_closed(self, _: Json) -> None:
         self.dialog = None
         self._activity.touch()
 
@@ -272,6 +273,8 @@ class Tab:
                 activity.wake()
             case ["arrived", int(status), bool(redirected)]:
                 world.frame.arrived(status, redirected)
+            case ["posting", str(address)]:
+                self._posting_to = address
             case ["sent", int(id), str(method), str(address)]:
                 # A relative address goes to the frame's own host.
                 address = address if "//" in address.partition("?")[0] else world.frame.address

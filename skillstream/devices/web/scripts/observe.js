@@ -128,10 +128,17 @@ function observe(look, base, left = scrollX, top = scrollY) {
   });
 }
 
+/** The protocol does not say that a form is posted if its answer opens in a new tab. */
+function notePost({ target: form }) {
+  if (form.getAttribute("method")?.toLowerCase() !== "post") return;
+  report("posting", new URL(form.getAttribute("action") || location.href, document.baseURI).href);
+}
+
 function begin() {
   const [entry] = performance.getEntriesByType("navigation");
   report("arrived", entry?.responseStatus ?? 0, entry?.redirectCount > 0);
   addEventListener("skillstream-shadow", mutated, true);
   addEventListener("skillstream-onclick", (event) => handlesClicks.add(event.relatedTarget ?? event.composedPath()[0]), true);
+  addEventListener("formdata", notePost, true);
   listenForInput();
 }
