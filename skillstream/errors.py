@@ -89,8 +89,12 @@ class HookError(SkillstreamError):
     code = "hook_error"
 
 
+class HookHung(HookError):
+    """It may still be at work."""
+
+
 class ModelError(SkillstreamError):
-    code = "model_error"
+    code: ClassVar[Code] = "model_error"
 
 
 class BudgetSpent(ModelError):

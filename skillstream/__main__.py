@@ -1,0 +1,3 @@
+from skillstream.ops.cli import main
+
+main()

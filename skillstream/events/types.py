@@ -1,0 +1,249 @@
+"""Every kind of event. Each is a fact in the past tense, and never changes."""
+
+from typing import ClassVar, Literal
+
+from msgspec import Struct, field
+
+from skillstream.schemas.action import Action
+from skillstream.schemas.outcome import Deviation, Result
+from skillstream.schemas.skill import Skill
+from skillstream.schemas.task import Kind, Task
+from skillstream.schemas.trace import Trace
+
+SCHEMA_VERSION = 1
+
+
+class Event(Struct, frozen=True, kw_only=True, tag_field="type", tag=True):
+    """A stage gives an event its own fields. The host fills in these."""
+
+    id: str = ""
+    """Derived from cause, stage and sequence, so a stage that handles an event again emits copies. The first wins."""
+    schema: int = SCHEMA_VERSION
+    time: float = 0.0
+    """Seconds since 1970, in UTC."""
+    run: str = ""
+    cause: str = ""
+    """The id of the event that was being handled."""
+    stage: str = ""
+
+    once: ClassVar[str] = ""
+    """Where set, the id is derived from this and the run alone, so a run has only one such event."""
+    durable: ClassVar[bool] = False
+    """It must survive a power cut, and not just the death of the process, before its `emit` returns."""
+
+
+class TaskSubmitted(Event, frozen=True):
+    task: Task
+
+    once = "task"
+
+
+class TaskMatched(Event, frozen=True):
+    task: Task
+    verdict: Literal["full", "partial", "none"]
+    reason: str
+    skill: str = ""
+    version: int = 0
+    """0 is the candidate of a trial."""
+    values: dict[str, str] = field(default_factory=dict)
+    library_position: int = 0
+
+    once = "match"
+
+
+class RunClaimed(Event, frozen=True):
+    owner: str
+
+    once = "claim"
+
+
+class DeviceStarted(Event, frozen=True):
+    device: str
+    signed_out: bool = False
+
+
+class TargetReset(Event, frozen=True):
+    """The reset hook is about to be called, so the work of the run on trial may be undone."""
+
+    parent: str
+
+    durable = True
+
+
+class ScreenObserved(Event, frozen=True):
+    screen: str
+    """A blob that holds the `Screen` as JSON."""
+
+
+class ScreenshotTaken(Event, frozen=True):
+    image: str
+    """A blob that holds a JPEG."""
+
+
+class DeadlinePassed(Event, frozen=True):
+    """The wait for the next expected screen ran out."""
+
+
+class ActionStarted(Event, frozen=True):
+    """Stored before the action is sent. With no later event about it, nobody knows whether it landed."""
+
+    action: Action
+    description: str
+    by: Literal["skill", "model", "lesson"]
+    element: int | None = None
+    """An index into the screen last observed."""
+    state: str = ""
+    commit: bool = False
+
+
+class ActionHeldBack(Event, frozen=True):
+    """The action last started did not reach the app."""
+
+    reason: str
+    cover: int | None = None
+
+
+class ActionSent(Event, frozen=True):
+    seconds: float
+
+
+class CommitNoticed(Event, frozen=True):
+    """The last action seemed harmless, but the app wrote something."""
+
+    description: str
+
+
+class StepConfirmed(Event, frozen=True):
+    state: str
+    skipped: bool = False
+    """What it sets already held."""
+
+
+class ValueRead(Event, frozen=True):
+    name: str
+    value: str
+
+
+class DeviationFound(Event, frozen=True):
+    deviation: Deviation
+
+
+class ReplayLost(Event, frozen=True):
+    """Replay cannot go on. The run keeps its device, and explore goes on from the current screen."""
+
+    task: Task
+    reason: str
+    values: dict[str, str]
+
+
+class ModelCalled(Event, frozen=True):
+    purpose: Literal["explore", "evaluate"]
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cache_write_tokens: int
+    cache_read_tokens: int
+    cost: float
+    """US dollars."""
+    seconds: float
+    stop_reason: str
+
+
+class RunEvaluated(Event, frozen=True):
+    by: Literal["hook", "model"]
+    passed: bool
+    reason: str = ""
+
+
+class RunFinished(Event, frozen=True):
+    result: Result
+    kind: Kind = "request"
+    parent: str = ""
+    learning: bool = False
+    """Its trace was recorded, so a `SkillAccepted` or a `SkillRejected` follows."""
+
+    once = "outcome"
+    durable = True
+
+
+class TraceRecorded(Event, frozen=True):
+    task: Task
+    trace: Trace
+
+    once = "trace"
+
+
+class SkillCompiled(Event, frozen=True):
+    task: Task
+    trace: Trace
+    skill: Skill
+
+    once = "candidate"
+
+
+class SkillAccepted(Event, frozen=True):
+    skill: Skill
+    probation: bool
+    reason: str
+    trial: Result | None = None
+
+    once = "verdict"
+    durable = True
+
+
+class SkillRejected(Event, frozen=True):
+    reason: str
+    trial: Result | None = None
+    undone: bool = False
+    """The target was reset for the trial, and the trial did not do the run's work again."""
+
+    once = "verdict"
+    durable = True
+
+
+class SkillPromoted(Event, frozen=True):
+    skill: str
+    version: int
+
+
+class SkillDiscarded(Event, frozen=True):
+    skill: str
+    version: int
+    reason: str
+
+
+class RecompileRequested(Event, frozen=True):
+    skill: str
+    version: int
+    reason: str
+
+
+class SkillRetired(Event, frozen=True):
+    skill: str
+    reason: str
+
+
+class KeyResolved(Event, frozen=True):
+    """A person looked at the app, and says whether the work of a key was done."""
+
+    key: str
+    done: bool
+
+    durable = True
+
+
+class SecretErased(Event, frozen=True):
+    """A secret was found in what the run had already stored, and its reference was put in its place."""
+
+    reference: str
+    prompted: bool
+    """A model had been sent it."""
+
+
+class StageFailed(Event, frozen=True):
+    """A handler raised. The event that it was handling is this one's cause."""
+
+    error: str
+
+
+EVENT_TYPES: tuple[type[Event], ...] = tuple(Event.__subclasses__())

@@ -1,0 +1,71 @@
+"""A screen as the few lines of text that a model needs to act on it."""
+
+import json
+
+from skillstream.schemas.screen import ITEM_ROLES
+from skillstream.skills.locating import leads_away, signal
+from skillstream.skills.view import View
+
+PART = 20_000
+"""Characters of a screen shown at once: about 6,000 tokens."""
+_TEXT, _OPTIONS, _INDENT = 300, 40, 8
+_SHOWN_CONTAINERS = ITEM_ROLES | {"table", "form", "dialog", "alertdialog", "navigation", "menu", "group"}
+
+
+def render(view: View, part: int = 1) -> str:
+    """One line an element, numbered by its index. All text from the app is quoted, so none can pass for a line."""
+    screen, depths, parts, size = view.screen, {-1: 0}, [list[str]()], 0
+    for index, element in enumerate(view.elements):
+        says = element.name or element.floating or element.role in _SHOWN_CONTAINERS or view.is_control(index)
+        shown = bool(says or element.role == "cell") and (view.modal is None or index in view.inside(view.modal))
+        shown = shown and not (element.role == "listitem" and not element.name and len(view.inside(index)) == 2)
+        depth = depths[element.parent]
+        depths[index] = depth + shown
+        if shown:
+            line = " " * min(depth, _INDENT) + _line(view, index)
+            if size + len(line) > PART:
+                parts.append([])
+                size = 0
+            parts[-1].append(line)
+            size += len(line) + 1
+    part = min(max(part, 1), len(parts))
+    head = f"address={_quote(screen.address)} title={_quote(screen.title)}"
+    head += f" status={screen.status}" * (screen.status != 200) + " still-loading" * view.busy
+    head += f" downloads={len(screen.files)}" * bool(screen.files) + f" part={part}/{len(parts)}" * (len(parts) > 1)
+    return "\n".join([f"<screen {head}>", *parts[part - 1], "</screen>"])
+
+
+def _line(view: View, index: int) -> str:
+    element, label = view[index], view.label(index)
+    said = [f"[{index}]", "clickable" if element.role == "generic" and element.clickable else element.role]
+    if label:
+        said.append(_quote(label))
+    elif view.is_control(index):
+        said.append(f"class={_quote(element.id or element.kind)}")
+    if view.is_input(index) and element.checked is None:
+        said.append(f"value={_quote(element.value)}")
+    if element.options:
+        more = len(element.options) - _OPTIONS
+        said.append(
+            f"options=[{', '.join(map(_quote, element.options[:_OPTIONS]))}]" + f" and {more} more" * (more > 0)
+        )
+    if leads_away(view, index):
+        said.append(f"to={_quote(signal(view, index, 'link')[:80])}")
+    if element.hint and view.is_control(index):
+        said.append(f"hint={_quote(element.hint[:80])}")
+    flags = {
+        "on": element.checked,
+        "off": element.checked is False,
+        "open": element.expanded,
+        "closed": element.expanded is False,
+        "password": element.secret,
+        "disabled": element.disabled,
+        "overlay": element.floating,
+        element.tone: bool(element.tone),
+    }
+    return " ".join([*said, *(flag for flag, is_set in flags.items() if is_set)])
+
+
+def _quote(text: str) -> str:
+    shortened = text if len(text) <= _TEXT else text[:_TEXT] + "…"
+    return json.dumps(shortened, ensure_ascii=False).replace("</", "<\\/")

@@ -1,0 +1,288 @@
+"""The asynchronous client. `blocking.Client` is its twin."""
+
+import getpass
+import locale
+import os
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Self, get_args
+from uuid import uuid4
+
+from msgspec.structs import replace
+
+from skillstream.errors import SkillstreamError, StorageError, UsageError
+from skillstream.events.types import Event, KeyResolved, TaskSubmitted
+from skillstream.ops.config import Config, home_folder, read_config
+from skillstream.ops.engine import Engine
+from skillstream.ops.lesson import AsyncLesson
+from skillstream.runs.desk import device_key
+from skillstream.runs.teacher import Teacher
+from skillstream.runs.vault import Vault
+from skillstream.schemas.outcome import Result
+from skillstream.schemas.settings import Settings
+from skillstream.schemas.skill import Skill
+from skillstream.schemas.target import Target
+from skillstream.schemas.task import MAX_INSTRUCTION, Kind, Mode, Task
+from skillstream.skills.matching import Match, match
+from skillstream.skills.phrasing import parse
+from skillstream.skills.secrets import REFERENCE, called_secret
+from skillstream.skills.template import occurrences
+from skillstream.skills.vocabulary import SECRET
+from skillstream.storage.history import Run, read_run, recent_runs
+from skillstream.storage.ledger import KeyHolder, request_of
+from skillstream.storage.library import Version
+
+
+class AsyncClient:
+    """Runs and teaches tasks. Use it as `async with`, or call `close`.
+
+    `settings` stands in for those of the configuration file. `on_event` is called with each event as it is stored.
+    """
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        config: str | os.PathLike[str] | None = None,
+        settings: Settings | None = None,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> None:
+        read = read_config(Path(config) if config else None)
+        self.config = Config(settings or read.settings, read.targets, read.folder)
+        self.home = home_folder(home)
+        self._on_event = on_event
+        self._opened: Engine | None = None
+        self._closed = False
+        self._teaching: set[object] = set()
+
+    async def __aenter__(self) -> Self:
+        await self._engine()
+        return self
+
+    async def __aexit__(self, *raised: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """End what is still running, and the browsers."""
+        engine, self._opened, self._closed = self._opened, None, True
+        if engine:
+            for run in list(engine.active):
+                await engine.host.cancel(run)
+                await engine.abandon(run, "cancelled", "The client was closed.")
+            await engine.close()
+
+    async def run(
+        self,
+        instruction: str,
+        *,
+        on: Target | str,
+        mode: Mode = "learn",
+        dry_run: bool = False,
+        key: str | None = None,
+        tags: Sequence[str] = (),
+    ) -> Result:
+        """Do a task. Raises only `UsageError`: whatever else goes wrong is in the result."""
+        if mode not in get_args(Mode):
+            raise UsageError(f"mode is one of {', '.join(get_args(Mode))}, not {mode!r}.")
+        if key is not None and not (isinstance(key, str) and key.strip()):
+            raise UsageError("A key must be a string that is not empty.")
+        if isinstance(tags, str) or not all(isinstance(tag, str) for tag in tags):
+            raise UsageError("tags must be a list of strings.")
+        _check_text(instruction, key or "", *tags)
+        target, run = self._free(on), uuid4().hex[:16]
+        try:
+            engine = await self._engine()
+            async with _attending(engine, run, target) as vault:
+                task = self._task(engine, _lift(engine, vault, instruction, target), target, "request")
+                task = replace(task, mode=mode, dry_run=dry_run, key=key, tags=tuple(tags))
+                if (holder := engine.ledger.holder(key)) and not dry_run:
+                    return _repeat(engine, task, holder, run)
+                await engine.host.emitter("client", run)(TaskSubmitted(task))
+        except StorageError as error:
+            return Result(run_id=run, outcome="failed", code=error.code, reason=str(error))
+        result = engine.result(run)
+        holder = engine.ledger.holder(key)
+        return _repeat(engine, task, holder, run) if result.code == "key_used" and holder else result
+
+    @asynccontextmanager
+    async def teach(
+        self, instruction: str, *, on: Target | str, slots: Mapping[str, object] | None = None
+    ) -> AsyncIterator[AsyncLesson]:
+        """Show a task step by step. Leaving the block waits for compile and gate."""
+        given = None if slots is None else {name: str(value) for name, value in slots.items()}
+        _check_text(instruction, *(given or {}).values())
+        target, run, engine = self._free(on), uuid4().hex[:16], await self._engine()
+        async with _attending(engine, run, target) as vault:
+            instruction, given = _lift_slots(engine, vault, instruction, target, given)
+            task, emit = self._task(engine, instruction, target, "lesson"), engine.host.emitter("lesson", run)
+            await emit(TaskSubmitted(task))
+            teacher = Teacher(await engine.desk.claim(run, task, emit), engine.context, given)
+            lesson = AsyncLesson(teacher)
+            self._teaching.add(device_key(target))
+            try:
+                await teacher.begin()
+                yield lesson
+            finally:
+                self._teaching.discard(device_key(target))
+            await teacher.conclude()
+        lesson.result = engine.result(run)
+        lesson.reason = lesson.result.reason
+        lesson.skill = engine.library.find(lesson.result.learned).skill if lesson.result.learned else None
+
+    async def match(self, instruction: str, *, on: Target | str) -> Match:
+        """What a run of this request would replay, and why. Nothing is run or logged."""
+        _check_text(instruction)
+        target, engine = self.config.target(on), await self._engine()
+        lifted = _lift(engine, Vault(target, {}), instruction, target)
+        return match(lifted, target.app, (version.skill for version in engine.library.current()))
+
+    async def skills(self) -> list[Skill]:
+        """The version in use of each stored skill."""
+        return [version.skill for version in await self.library()]
+
+    async def skill(self, name: str) -> Skill:
+        """One skill, by its name or the start of its id."""
+        return (await self._engine()).library.find(name).skill
+
+    async def library(self) -> list[Version]:
+        """The skills, each with how it has fared."""
+        return list((await self._engine()).library.current())
+
+    async def runs(self, limit: int = 20) -> list[Run]:
+        """The latest runs, lessons and trials, newest first."""
+        return recent_runs((await self._engine()).log, limit)
+
+    async def events(self, run: str = "") -> list[Event]:
+        """The events of one run or of all, oldest first."""
+        return [event for _, event in (await self._engine()).log.read(run=run)]
+
+    async def resolve(self, key: str, *, done: bool) -> None:
+        """Say, having looked at the app, whether a key's work was done. If it was not, the key may run again."""
+        engine = await self._engine()
+        holder = engine.ledger.holder(key)
+        if holder is None or holder.state == "running":
+            raise UsageError(f'Key "{key}" is {"still running" if holder else "free: no run holds it"}.')
+        await engine.host.emitter("client", holder.run, uuid4().hex)(KeyResolved(key, done))
+
+    async def _engine(self) -> Engine:
+        if self._closed:
+            raise UsageError("This client is closed.")
+        self._opened = self._opened or Engine(self.home, self.config, self._on_event)
+        await self._opened.refresh()
+        return self._opened
+
+    def _free(self, on: Target | str) -> Target:
+        target = self.config.target(on)
+        if device_key(target) in self._teaching:
+            raise UsageError(f"A lesson on {target.origin} is open, and holds its browser. Leave its block first.")
+        return target
+
+    def _task(self, engine: Engine, instruction: str, target: Target, kind: Kind) -> Task:
+        now = time.time()
+        return Task(
+            instruction=instruction,
+            target=target.name,
+            app=target.app,
+            kind=kind,
+            owner=engine.desk.owner,
+            submitter=_user(),
+            time=now,
+            expires=now + self.config.settings.task_expiry,
+            zone=datetime.now().astimezone().strftime("%z"),
+            locale=locale.getlocale()[0] or "",
+            library_position=engine.library.position,
+        )
+
+
+@asynccontextmanager
+async def _attending(engine: Engine, run: str, target: Target) -> AsyncIterator[Vault]:
+    """See a run through: when the block ends, it has an outcome and holds no device, whatever happened."""
+    engine.active.add(run)
+    try:
+        yield engine.desk.assign(run, target)
+        await engine.host.settled(run)
+        await engine.abandon(run, "internal_error", "No stage finished the run.")
+    except BaseException as error:
+        if run in engine.active:
+            known = isinstance(error, SkillstreamError)
+            reason = str(error) if known else f"It was stopped by {type(error).__name__}."
+            await engine.host.cancel(run)
+            await engine.abandon(run, error.code if isinstance(error, SkillstreamError) else "cancelled", reason)
+        raise
+    finally:
+        engine.active.discard(run)
+        engine.desk.forget(run)
+
+
+def _check_text(instruction: str, *others: str) -> None:
+    if not isinstance(instruction, str) or not instruction.strip():
+        raise UsageError('The instruction is empty. Say what to do, as in: Add a group called "Editors"')
+    if len(instruction) > MAX_INSTRUCTION:
+        raise UsageError(f"The instruction has {len(instruction):,} characters. The limit is {MAX_INSTRUCTION:,}.")
+    if any(char == "\0" or "\ud800" <= char <= "\udfff" for text in (instruction, *others) for char in set(text)):
+        raise UsageError("The request holds bytes that are not text. Check its encoding.")
+
+
+def _lift(engine: Engine, vault: Vault, instruction: str, target: Target, *more: tuple[int, int]) -> str:
+    """The instruction without its secrets: what it calls one, and what stands in a skill's secret slot."""
+    spans = {*called_secret(instruction), *more}
+    for skill in (version.skill for version in engine.library.current(target.app)):
+        secret = [slot.name for slot in skill.slots if slot.type == "secret"]
+        for phrasing in skill.phrasings if secret else ():
+            found = parse(instruction, phrasing, skill.slots, raw_secrets=True)
+            spans |= {found.spans[name] for name in secret if name in found.spans} if found else set()
+    return vault.lift(instruction, (span for span in spans if not REFERENCE.search(instruction[slice(*span)])))
+
+
+def _lift_slots(
+    engine: Engine, vault: Vault, instruction: str, target: Target, slots: dict[str, str] | None
+) -> tuple[str, dict[str, str] | None]:
+    """Check a lesson's slots before any step is taken, and lift those that are named as secrets."""
+    spans = []
+    for name, value in (slots or {}).items():
+        found = occurrences(instruction, value, any_case=True)
+        if not (isinstance(name, str) and name.isidentifier() and found):
+            raise UsageError(f"Slot {name!r} needs a plain name, and a value that the instruction has as whole words.")
+        spans += found[-1:] * bool(SECRET.search(name.replace("_", " ")))
+    lifted = _lift(engine, vault, instruction, target, *spans)
+
+    def hidden(name: str, value: str) -> str:
+        in_the_open = occurrences(lifted, value, any_case=True) and not SECRET.search(name.replace("_", " "))
+        return value if in_the_open else vault.reference_of(value) or value
+
+    return lifted, slots and {name: hidden(name, value) for name, value in slots.items()}
+
+
+def _repeat(engine: Engine, task: Task, holder: KeyHolder, run: str) -> Result:
+    """The result for a key that is taken. Nothing is run."""
+    said = f'Key "{task.key}" belongs to run {holder.run}'
+    if holder.request != request_of(task):
+        reason = f"{said}, which was another request. Give this one a key of its own."
+        return Result(run_id=run, outcome="failed", code="key_conflict", reason=reason)
+    earlier = read_run(engine.log, holder.run).result
+    if holder.state == "done" and earlier:
+        outcome = earlier.outcome if earlier.ok else "verified"  # by the person who resolved it
+        reason = f"{said}, which was done."
+        return Result(
+            run_id=holder.run,
+            outcome=outcome,
+            code="key_used",
+            reason=reason,
+            answer=earlier.answer,
+            files=earlier.files,
+        )
+    advice = "which may have been done. Look at the app, then settle it with `skillstream runs resolve`"
+    reason = f"{said}, {'which is still running' if holder.state == 'running' else advice}."
+    return Result(run_id=holder.run, outcome="unknown", code="key_used", reason=reason)
+
+
+@cache
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return ""

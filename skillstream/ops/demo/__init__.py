@@ -1,0 +1,1 @@
+"""`skillstream demo`: a small web app, and a tour that learns a task on it."""

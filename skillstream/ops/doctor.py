@@ -1,0 +1,85 @@
+"""Checks what a run needs, and says how to mend what is missing."""
+
+import asyncio
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from skillstream.devices.web.browser import find_browser
+from skillstream.devices.web.device import WebDevice
+from skillstream.errors import SkillstreamError, StorageError
+from skillstream.llm.claude import Claude
+from skillstream.ops.blocking import Client
+from skillstream.ops.config import Config, home_folder, read_config
+from skillstream.ops.printing import table
+from skillstream.runs.vault import Vault
+from skillstream.schemas.target import Target
+from skillstream.skills.secrets import reference
+
+_LEAST_SPACE = 50_000_000
+"""Bytes. A browser's profile takes about as much."""
+
+
+class Finding(Struct):
+    check: str
+    status: Literal["ok", "note", "fault"]
+    detail: str
+
+
+def examine(home: str | None, config_file: str | None) -> list[Finding]:
+    try:
+        config = read_config(Path(config_file) if config_file else None)
+    except SkillstreamError as error:
+        return [Finding("configuration", "fault", str(error))]
+    folder = home_folder(home)
+    checks: dict[str, Callable[[], str]] = {
+        "home": partial(_home, folder, config_file),
+        "browser": partial(_browser, folder),
+        **{f"target {name}": partial(_target, config, name, folder) for name in config.targets},
+    }
+    findings = [Finding("configuration", "ok", f"{len(config.targets)} targets")]
+    for name, check in checks.items():
+        try:
+            findings.append(Finding(name, "ok", check()))
+        except SkillstreamError as error:
+            findings.append(Finding(name, "fault", str(error)))
+    if Claude(config.settings.model).available:
+        return [*findings, Finding("model", "ok", f"{config.settings.model.name} is set up. It was not called.")]
+    return [*findings, Finding("model", "note", "ANTHROPIC_API_KEY is not set. Lessons and replays work without it.")]
+
+
+def findings_text(findings: list[Finding]) -> str:
+    return table([[finding.status, finding.check, finding.detail] for finding in findings])
+
+
+def _home(home: Path, config_file: str | None) -> str:
+    with Client(home, config=config_file) as client:
+        skills = len(client.skills())
+    if (free := shutil.disk_usage(home).free) < _LEAST_SPACE:
+        raise StorageError(f"The disk of {home} has only {free // 1_000_000} MB free.")
+    return f"{home}, {skills} skills"
+
+
+def _browser(home: Path) -> str:
+    path = find_browser(headed=False)
+    return f"{asyncio.run(_visit(Target(Path(__file__).parent.as_uri()), home))} at {path}"
+
+
+def _target(config: Config, name: str, home: Path) -> str:
+    target = config.target(name)
+    Vault(target, {}).load(" ".join(map(reference, target.secrets)))
+    asyncio.run(_visit(target, home))
+    return f"{target.address} loads"
+
+
+async def _visit(target: Target, home: Path) -> str:
+    device = WebDevice(target, home)
+    try:
+        await device.start(home / "downloads")
+        return device.name
+    finally:
+        await device.close()

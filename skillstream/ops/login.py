@@ -1,0 +1,35 @@
+"""Lets a person sign in, and waits for them to say that they have."""
+
+import asyncio
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from skillstream.devices.web.login import sign_in
+from skillstream.ops.config import make_home
+from skillstream.schemas.target import Target
+
+
+def log_in(target: Target, home: Path) -> None:
+    make_home(home)
+    click.echo(f"Sign in at {target.address}, then press Enter here or close the window.", err=True)
+    asyncio.run(_log_in(target, home))
+
+
+async def _log_in(target: Target, home: Path) -> None:
+    loop, entered = asyncio.get_running_loop(), asyncio.Event()
+
+    def listen() -> None:
+        # With no input to read, closing the window is the only sign.
+        if sys.stdin.buffer.raw.readline():  # type: ignore[union-attr,attr-defined,unused-ignore]
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(entered.set)
+
+    async def done() -> None:
+        await entered.wait()
+
+    threading.Thread(target=listen, daemon=True).start()
+    await sign_in(target, home, asyncio.ensure_future(done()))

@@ -1,0 +1,183 @@
+"""Carries out the exploring model's tool calls. Code, and not the prompt, keeps them safe."""
+
+from skillstream.errors import NotSent, OffTarget, StepError, UsageError
+from skillstream.events.types import ScreenshotTaken
+from skillstream.llm.conversation import Conversation
+from skillstream.llm.rendering import render
+from skillstream.llm.tools import Act, Finish, GiveUp, Look
+from skillstream.runs.context import Context
+from skillstream.runs.evaluator import Evaluator
+from skillstream.runs.recorder import Recorder
+from skillstream.runs.session import Session, describe
+from skillstream.schemas.action import Action
+from skillstream.skills.checking import Sent
+from skillstream.skills.labels import suits
+from skillstream.skills.secrets import REFERENCE, reference
+from skillstream.skills.template import occurrences
+from skillstream.skills.view import View
+from skillstream.skills.vocabulary import SECRET, SIGNS_IN, plain
+
+_MAX_FALSE_FINISHES = 3
+
+
+class Agent:
+    def __init__(self, session: Session, context: Context) -> None:
+        self._session, self._claude = session, context.claude
+        self._recorder = Recorder(session, context.log, "model")
+        self._evaluator = Evaluator(context.claude)
+        self._false_finishes = 0
+        self._written = [commit for commit in session.commits if not commit.harmless]
+        """Commits that must not be sent again."""
+
+    @property
+    def secrets(self) -> list[str]:
+        """The references that the model may type."""
+        names = [*REFERENCE.findall(self._session.task.instruction), *self._session.target.secrets]
+        return [reference(name) for name in dict.fromkeys(names)]
+
+    @property
+    def is_about_signing_in(self) -> bool:
+        return bool(SIGNS_IN.search(self._session.task.instruction))
+
+    async def arrive(self) -> View:
+        self._session.vault.load(" ".join(self.secrets))
+        if not self._session.started:
+            await self._session.start()
+        self._session.restart_clock()
+        return await self._recorder.settle()
+
+    async def solve(self, lost: str) -> None:
+        """Work until the run has its outcome. `lost` is why a skill handed over, if one did."""
+        session = self._session
+        conversation = Conversation(self._claude, session, self._opening(lost))
+        while session.is_open():
+            call = await conversation.next_call()
+            session.restart_clock()
+            try:
+                match call:
+                    case Act():
+                        conversation.answer(await self._act(call))
+                    case Look():
+                        conversation.answer(
+                            render(await self._recorder.settle(), call.part), image=await self._shot(call)
+                        )
+                    case Finish():
+                        await self._finish(call)
+                    case GiveUp():
+                        await session.stop(call.cause, f"The model gave up: {call.reason}")
+            except (NotSent, OffTarget, UsageError) as error:
+                said = session.vault.conceal(str(error))
+                conversation.answer(f"{said}\n{render(await self._recorder.settle())}", error=True)
+
+    def _opening(self, lost: str) -> str:
+        session = self._session
+        parts = [f"<task>{session.task.instruction}</task>"]
+        if session.target.secrets:
+            parts.append("You may type these secrets: " + ", ".join(map(reference, session.target.secrets)))
+        if lost:
+            sent = "; ".join(commit.description for commit in session.commits) or "nothing"
+            parts.append(f"A script began this task and stopped at the screen below. It has already submitted: {sent}.")
+        return "\n\n".join([*parts, render(session.view)])
+
+    async def _act(self, call: Act) -> str:
+        session, view, index = self._session, self._session.view, call.element
+        action = Action(call.verb, call.text)
+        if call.verb == "check":
+            action = Action("check", on=plain(call.text) not in ("off", "false", "no"))
+        elif call.verb == "read":
+            action = Action("read", call.text or "answer")
+        elif call.verb in ("click", "hover", "download", "back"):
+            action = Action(call.verb)
+        index = None if call.verb == "back" else index
+        self._check(action, view, index)
+        count = len(session.commits)
+        after = await self._recorder.take(action, index, slot=call.slot, commit=call.changes_data)
+        if call.verb == "read":
+            return f"Kept as the answer.\n{render(after)}"
+        if any(request.write for request in after.screen.requests) or call.changes_data:
+            self._written += [commit for commit in session.commits[count:] if not commit.harmless]
+        return render(after)
+
+    def _check(self, action: Action, view: View, index: int | None) -> None:
+        if index is None:
+            if action.verb not in ("press", "scroll", "back"):
+                raise StepError(f"{action.verb} needs an element.")
+        elif index not in range(len(view.elements)):
+            raise StepError(f"There is no element {index} on this screen.")
+        elif not suits(view, index, action.verb):
+            raise StepError(f"You cannot {action.verb} the {view.describe(index)}.")
+        elif action.verb == "upload" and not occurrences(self._session.task.instruction, action.text):
+            raise StepError("Only a file that the task names may be uploaded.")
+        elif used := [found[0] for found in REFERENCE.finditer(action.text)]:
+            if not set(used) <= set(self.secrets):
+                raise StepError("The task gives no such secret.")
+            if not (view[index].secret or SECRET.search(view.label(index))):
+                raise StepError("A secret may only be typed into a field for a password, PIN, token or key.")
+        for commit in self._written:
+            if _is_repeat(commit.sent, Sent(action, view, index)):
+                said = describe(action, view, index)
+                raise StepError(f"Not sent: this run has already done that ({said}). Look for its result in the app.")
+
+    async def _shot(self, call: Look) -> bytes | None:
+        session = self._session
+        if not call.screenshot:
+            return None
+        if session.shows_secret:
+            raise StepError("No screenshot: this screen shows a secret.")
+        image = await session.device.screenshot()
+        await session.log(ScreenshotTaken(await session.blobs.put(image)))
+        return image
+
+    async def _finish(self, call: Finish) -> None:
+        session = self._session
+        named = {slot.name: session.vault.conceal(slot.value) for slot in call.slots}
+        for name, value in named.items():
+            if not name.isidentifier() or not occurrences(session.task.instruction, value, any_case=True):
+                raise StepError(f'Slot "{name}" needs a snake_case name, and a value that stands in the task.')
+        # A repair keeps its skill's slots, so that it becomes that skill's next version.
+        session.values = session.values if session.skill or not named else named
+        await self._recorder.settle()
+        verdict = await self._evaluator.evaluate(session, by_model=True)
+        assert verdict
+        if verdict.passed:
+            trace = (
+                session.trace("model", session.values or None) if session.moves and not self._recorder.fault else None
+            )
+            await session.finish(
+                "verified", "done", f"Solved by the model, and the {_JUDGES[verdict.by]} confirms it.", trace
+            )
+            return
+        self._false_finishes += 1
+        if self._false_finishes < _MAX_FALSE_FINISHES:
+            raise StepError(f"The check failed: {verdict.reason} Go on, or give up.")
+        await session.stop("verify_failed", f"The model said that it was done, but the check failed: {verdict.reason}")
+
+
+_JUDGES = {"hook": "hook", "model": "evaluator"}
+
+
+def _is_repeat(done: Sent, planned: Sent) -> bool:
+    """Whether it would submit the same form with the same values, by whichever button or key, or the same control."""
+    if planned.action.verb not in ("click", "press") or done.index is None or planned.index is None:
+        return False
+    submits = [
+        sent.before[index].role == "button" or sent.action.text == "Enter"
+        for sent, index in ((done, done.index), (planned, planned.index))
+    ]
+    forms = _form(done.before, done.index), _form(planned.before, planned.index)
+    same_control = done.before.describe(done.index) == planned.before.describe(planned.index)
+    return (
+        done.before.path == planned.before.path
+        and forms[0] == forms[1]
+        and (same_control or (all(submits) and any(value for _, value in forms[0])))
+    )
+
+
+def _form(view: View, index: int) -> list[tuple[str, object]]:
+    """The fields around a control, with what they hold."""
+    scope = next((up for up in view.lineage(index) if view[up].role in ("form", "row", "dialog")), -1)
+    return [
+        (view.label(i), view[i].value if view[i].checked is None else view[i].checked)
+        for i in view.inside(scope)
+        if view.is_input(i)
+    ]

@@ -1,0 +1,138 @@
+"""Takes steps whose outcome is not known beforehand, for a lesson or for the model, and keeps them as a trace."""
+
+import time
+from collections.abc import Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from skillstream.events.protocols import Log
+from skillstream.events.types import Event, ScreenObserved, SecretErased
+from skillstream.runs.session import Actor, Commit, Session
+from skillstream.schemas.action import SETTING_VERBS, Action
+from skillstream.schemas.screen import TOGGLE_ROLES
+from skillstream.schemas.trace import Move
+from skillstream.skills.checking import Sent, fault_of, is_writing, refusal
+from skillstream.skills.commits import is_commit, may_commit
+from skillstream.skills.reading import label_of, value_of
+from skillstream.skills.recording import Taken
+from skillstream.skills.secrets import REFERENCE, map_text
+from skillstream.skills.template import occurrences
+from skillstream.skills.view import View
+from skillstream.storage.blobs import load_screen
+
+QUIET = 0.12
+"""Seconds without a change after which a screen counts as settled: longer than a frame or a chain of promises."""
+FIRST_SIGN = 2.5
+"""Seconds that a commit gets to show anything at all, since an app may answer from a timer."""
+RESTLESS = 1.0
+"""Seconds that a screen which keeps changing, or an app that is always busy, is watched."""
+
+
+class Recorder:
+    def __init__(self, session: Session, log: Log, by: Actor) -> None:
+        self._session, self._log, self._by = session, log, by
+        self._typed = False
+        self._always_busy = False
+        self.refused = ""
+        """The app's words, if it refused the last commit."""
+        self.fault = ""
+        """How the app broke, if it did so after any commit."""
+
+    async def settle(self, changed_from: View | None = None) -> View:
+        """Observe until the screen is at rest, and differs from `changed_from` if it is going to."""
+        session, restless_at = self._session, None
+        first_sign_by = time.monotonic() + FIRST_SIGN
+        while True:
+            view, now = await session.observe(), time.monotonic()
+            if view.busy and (is_writing(view) or not self._always_busy):
+                patience = session.time_left()
+            elif changed_from is not None and view.content == changed_from.content:
+                patience = min(first_sign_by - now, session.time_left())
+            else:
+                restless_at = restless_at or now + RESTLESS
+                patience = min(QUIET, restless_at - now)
+            if patience <= 0 or not await session.device.wait(patience):
+                self._always_busy = self._always_busy or view.busy
+                return view
+
+    async def take(
+        self, action: Action, index: int | None, *, slot: str = "", near: str = "", commit: bool = False
+    ) -> View:
+        """Take one step on the screen last observed, and return the screen that it leads to."""
+        session = self._session
+        if action.verb == "type" and index is not None:
+            action = replace(action, text=await self._as_reference(action.text, index))
+        before = session.view
+        action, index = _spelled_out(action, before, index)
+        if action.verb == "read" and index is not None:
+            answer = value_of(before, index, label_of(before, index))
+            await session.read(Move(action, session.digest, index, near=near, answer=answer))
+            return before
+        count = len(session.commits)
+        await session.act(Move(action, session.digest, index, slot, near, commit), self._by)
+        sent = Sent(action, before, index)
+        awaits_sign = action.verb in ("click", "press", "download") and may_commit(action, before, index)
+        after = await self.settle(before if awaits_sign else None)
+        commit = commit or is_commit(sent, after, typed=self._typed)
+        self._typed = not commit and before.path == after.path and (self._typed or action.verb in SETTING_VERBS)
+        if not commit:
+            del session.commits[count:]
+        elif session.commits[count:]:
+            self._judge(session.commits[-1], Taken(session.moves[-1], before, after, commit=True))
+        return after
+
+    def _judge(self, commit: Commit, step: Taken) -> None:
+        self.refused = refusal(step.sent, step.after, {})
+        self.fault = self.fault or ("" if self.refused else fault_of(step.after))
+        commit.harmless = bool(self.refused) or step.signs_in
+
+    async def _as_reference(self, text: str, index: int) -> str:
+        """Text on its way into a field. What goes into a password field is a secret, whatever it was called."""
+        session = self._session
+        vault, instruction = session.vault, session.task.instruction
+        if not session.view[index].secret or not text or REFERENCE.search(text):
+            in_the_open = bool(occurrences(instruction, text))
+            return (None if in_the_open else vault.reference_of(text)) or vault.conceal(text)
+        if known := vault.reference_of(text):
+            return known
+        spans = occurrences(instruction, text)
+        found = vault.keep(text, "" if spans else session.view.label(index) or "password")
+        session.task = replace(session.task, instruction=vault.lift(instruction, spans[-1:]))
+        await self._erase(instruction, found)
+        return found
+
+    async def _erase(self, instruction: str, found: str) -> None:
+        """Put the reference in the secret's place in all that the run has stored."""
+        session = self._session
+        swaps = {instruction: session.task.instruction}
+        for digest in set(self._screens()):
+            screen = await load_screen(session.blobs, digest)
+            if (scrubbed := session.vault.scrub(screen)) != screen:
+                swaps[digest] = await session.blobs.put(msgspec.json.encode(scrubbed))
+
+        def change(text: str) -> str:
+            return swaps.get(text) or session.vault.conceal(text)
+
+        def rewrite(event: Event) -> Event:
+            return map_text(event, change, keep=frozenset(Event.__struct_fields__))
+
+        session.moves[:] = map_text(session.moves, change)
+        session.digest, session.view = change(session.digest), View(session.vault.scrub(session.view.screen))
+        if any(rewrite(event) != event for _, event in self._log.read(run=session.run)):
+            await self._log.erase(session.run, rewrite, swaps.keys() - {instruction})
+            await session.log(SecretErased(found, prompted=session.llm_calls > 0))
+
+    def _screens(self) -> Iterator[str]:
+        for _, event in self._log.read(run=self._session.run, types=(ScreenObserved,)):
+            assert isinstance(event, ScreenObserved)
+            yield event.screen
+
+
+def _spelled_out(action: Action, view: View, index: int | None) -> tuple[Action, int | None]:
+    """Say what the step is for: a click on a switch sets it, and a key goes to the field that has the focus."""
+    if action.verb == "click" and index is not None and view[index].role in TOGGLE_ROLES:
+        return Action("check", on="radio" in view[index].role or not view[index].checked), index
+    if action.verb == "press" and index is None:
+        index = next((i for i, element in enumerate(view.elements) if element.focused and view.is_input(i)), None)
+    return action, index

@@ -1,0 +1,233 @@
+"""A claimed run on its device. Everything that is seen or sent passes through here, and is logged."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from skillstream.devices.protocol import Device
+from skillstream.errors import Code, NotSent, OffTarget, RunClosed
+from skillstream.events import types as events
+from skillstream.events.protocols import Emit
+from skillstream.runs.vault import Vault
+from skillstream.schemas.action import Action
+from skillstream.schemas.outcome import Deviation, Outcome, Result, Route
+from skillstream.schemas.screen import Screen
+from skillstream.schemas.skill import Skill
+from skillstream.schemas.target import Answer, Target
+from skillstream.schemas.task import Task
+from skillstream.schemas.trace import Move, Trace
+from skillstream.skills.checking import Sent, is_writing
+from skillstream.skills.commits import may_commit
+from skillstream.skills.locating import leads_away
+from skillstream.skills.secrets import REFERENCE
+from skillstream.skills.view import View
+from skillstream.storage.blobs import Blobs
+
+Actor = Literal["skill", "model", "lesson"]
+
+RETRY = 0.25
+"""The longest wait for a change before an action that was held back is tried again: movement makes no mutation."""
+_SLOW_WRITE = 3
+"""Times the target's timeout that a write under way is waited for. Giving up on one makes the run unknown."""
+
+
+@dataclass
+class Commit:
+    description: str
+    sent: Sent
+    by: Actor
+    harmless: bool = False
+    """It changed no data after all: the app refused it, or it only signed in."""
+
+
+@dataclass
+class Session:
+    run: str
+    task: Task
+    target: Target
+    device: Device
+    vault: Vault
+    blobs: Blobs
+    folder: Path
+    emit: Emit
+    """That of the handler which is working on the run."""
+    is_open: Callable[[], bool]
+    release: Callable[[], None]
+
+    route: Route = "none"
+    skill: Skill | None = None
+    values: dict[str, str] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
+    moves: list[Move] = field(default_factory=list)
+    commits: list[Commit] = field(default_factory=list)
+    deviations: list[Deviation] = field(default_factory=list)
+    llm_calls: int = 0
+    cost: float = 0.0
+    started: bool = False
+    view: View = field(default_factory=lambda: View(Screen("")))
+    digest: str = ""
+    shows_secret: bool = False
+    _raw: Screen = field(default_factory=lambda: Screen(""))
+    _last: Commit | None = None
+    """The last action, until it is known to be a commit."""
+    _began: float = field(default_factory=time.monotonic)
+    _acted: float = 0.0
+
+    @property
+    def answer(self) -> Answer:
+        return dict(self.answers) if len(self.answers) > 1 else next(iter(self.answers.values()), None)
+
+    async def log(self, *new: events.Event) -> None:
+        await self.emit(*(replace(event, run=self.run) for event in new))
+
+    async def start(self, *, signed_out: bool = False) -> None:
+        await self.device.start(self.folder, signed_out=signed_out)
+        self.started, self._acted = True, time.monotonic()
+        await self.log(events.DeviceStarted(self.device.name, signed_out))
+
+    async def observe(self) -> View:
+        raw = await self.device.observe()
+        if raw != self._raw:
+            screen = self.vault.scrub(raw)
+            self._raw, self.view, self.shows_secret = raw, View(screen), screen != raw
+            self.digest = await self.blobs.put(msgspec.json.encode(screen))
+            await self.log(events.ScreenObserved(self.digest))
+            if any(request.write and not request.foreign for request in screen.requests):
+                await self.notice_commit()
+        return self.view
+
+    async def notice_commit(self) -> None:
+        """Count the last action as a commit, if it was not taken for one."""
+        if last := self._last:
+            self._last = None
+            self.commits.append(last)
+            await self.log(events.CommitNoticed(last.description))
+
+    def time_left(self) -> float:
+        """Seconds until the app is late with what should follow the last action."""
+        patience = self.target.timeout * (_SLOW_WRITE if is_writing(self.view) else 1)
+        return self._acted + patience - time.monotonic()
+
+    def restart_clock(self) -> None:
+        self._acted = time.monotonic()
+
+    async def act(self, move: Move, by: Actor, *, state: str = "") -> None:
+        """Send an action on the screen last observed, once. `move.commit` says that it is known to be one."""
+        action, index, view = move.action, move.element, self.view
+        self._guard(action, index)
+        shown = " ".join([self.task.instruction, view.screen.address, *(e.name for e in view.elements)])
+        typed = replace(action, text=self.vault.reveal(action.text, shown)) if action.verb == "type" else action
+        commit = move.commit or (by != "skill" and may_commit(action, view, index))
+        description = describe(action, view, index)
+        await self.log(events.ActionStarted(action, description, by, index, state, commit))
+        if not self.is_open():
+            raise RunClosed("The run was closed by another process.")
+        began, count, earlier = time.monotonic(), len(self.commits), self._last
+        self._last = Commit(description, Sent(action, view, index), by)
+        if commit:
+            # Counted before it is sent, since an action that raises may have landed all the same.
+            self.commits.append(self._last)
+            self._last = None
+        try:
+            await self.device.act(typed, None if index is None else self._raw.elements[index])
+        except NotSent as held:
+            self.commits[count:], self._last = [], earlier
+            await self.log(events.ActionHeldBack(self.vault.conceal(str(held)), held.cover))
+            raise
+        self.restart_clock()
+        self.moves.append(move)
+        await self.log(events.ActionSent(self._acted - began))
+
+    async def read(self, move: Move) -> None:
+        self.answers[move.action.text] = move.answer
+        self.moves.append(move)
+        await self.log(events.ValueRead(move.action.text, move.answer))
+
+    async def deviate(self, deviation: Deviation) -> None:
+        self.deviations.append(deviation)
+        await self.log(events.DeviationFound(deviation))
+
+    def trace(self, source: Literal["lesson", "model"], slots: dict[str, str] | None, *expects: str) -> Trace:
+        return Trace(
+            instruction=self.task.instruction,
+            app=self.task.app,
+            source=source,
+            slots=slots,
+            moves=tuple(self.moves),
+            last_screen=self.digest,
+            expects=expects,
+        )
+
+    async def stop(self, code: Code, reason: str) -> None:
+        """End a run that did not get done. It failed only if it cannot have changed anything."""
+        changed = [commit.description for commit in self.commits if not commit.harmless]
+        if changed:
+            reason += f" Already sent: {'; '.join(changed)}. Look at the app before you run this again."
+        await self.finish("unknown" if changed else "failed", code, reason)
+
+    async def finish(self, outcome: Outcome, code: Code, reason: str, trace: Trace | None = None) -> None:
+        result = Result(
+            run_id=self.run,
+            outcome=outcome,
+            code=code,
+            reason=self.vault.conceal(reason),
+            route=self.route,
+            answer=self.answer if outcome in ("verified", "completed") else None,
+            files=self.view.screen.files,
+            effects=tuple(commit.description for commit in self.commits),
+            deviations=tuple(self.deviations),
+            llm_calls=self.llm_calls,
+            cost=self.cost,
+            seconds=time.monotonic() - self._began,
+            skill=self.skill.id if self.skill else "",
+            version=self.skill.version if self.skill else 0,
+        )
+        finished = events.RunFinished(result, self.task.kind, self.task.parent, learning=trace is not None)
+        await self.log(finished, *([events.TraceRecorded(self.task, trace)] if trace else []))
+        await self.close()
+
+    async def close(self) -> None:
+        started, self.started = self.started, False
+        try:
+            if started:
+                await self.device.finish()
+        finally:
+            self.release()
+
+    def _guard(self, action: Action, index: int | None) -> None:
+        """Whatever a screen says, nothing is done outside the target's origins, and no secret is typed there."""
+        address = self.view.screen.address
+        if action.verb != "back" and not self.target.allows(address):
+            raise OffTarget(f"The browser is at {address}, outside the target's origins. {_ALLOW}")
+        if index is None:
+            return
+        element = self.view[index]
+        follows = action.verb in ("click", "press") and leads_away(self.view, index)
+        if follows and not self.target.allows(element.link) and not element.link.startswith(element.origin or "\0"):
+            raise OffTarget(f"That link leads to {element.link}, outside the target's origins. {_ALLOW}")
+        if REFERENCE.search(action.text) and element.origin and not self.target.allows(element.origin):
+            raise OffTarget(f"That field belongs to {element.origin}, which may not be given secrets. {_ALLOW}")
+
+
+_ALLOW = "If that is meant, add it to the target's `origins`."
+
+
+def describe(action: Action, view: View, index: int | None) -> str:
+    """An action in words: `type "Editors" into "Name"`."""
+    if index is None:
+        return f"{action.verb} {action.text}".strip()
+    label, text = f'"{view.label(index) or view[index].id or view[index].role}"', action.text[:120]
+    match action.verb:
+        case "type" | "upload":
+            return f'{action.verb} "{text}" into {label}'
+        case "select" | "press":
+            return f'{action.verb} "{text}" in {label}'
+        case "check":
+            return f"turn {'on' if action.on else 'off'} {label}"
+        case _:
+            return f"{action.verb} {label}"

@@ -1,0 +1,132 @@
+"""Takes the steps of a lesson, which name their elements by label."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillstream.errors import HookError, NotSent, OffTarget, StepError, UsageError
+from skillstream.runs.context import Context
+from skillstream.runs.evaluator import Evaluator
+from skillstream.runs.recorder import Recorder
+from skillstream.runs.session import RETRY, Session
+from skillstream.schemas.action import Action
+from skillstream.schemas.screen import Screen
+from skillstream.schemas.skill import Mark
+from skillstream.skills import labels
+from skillstream.skills.binding import find_slots
+from skillstream.skills.checking import showing
+from skillstream.skills.expecting import is_confirmed
+from skillstream.skills.recording import unfold
+from skillstream.skills.template import escape, fold
+
+
+@dataclass(frozen=True)
+class Order:
+    """One step of a lesson. With no action, the label is text to expect."""
+
+    action: Action | None
+    label: str | None = None
+    role: str | None = None
+    near: str | None = None
+    slot: str = ""
+
+
+class Teacher:
+    def __init__(self, session: Session, context: Context, slots: dict[str, str] | None) -> None:
+        self._session, self._context, self._named = session, context, slots is not None
+        self._recorder = Recorder(session, context.log, "lesson")
+        self._expects: list[str] = []
+        session.values = slots or {}
+
+    @property
+    def screen(self) -> Screen:
+        return self._session.view.screen
+
+    async def begin(self) -> None:
+        self._session.vault.load(self._session.task.instruction)
+        await self._session.start()
+        await self._recorder.settle()
+
+    async def take(self, order: Order) -> str:
+        """Take the step once its element is there. Gives what it read, or the file that it downloaded."""
+        session = self._session
+        if not session.is_open():
+            raise UsageError("This lesson is over. Take steps inside its block.")
+        if order.label is not None and not (isinstance(order.label, str) and order.label.strip()):
+            raise StepError("A label must be text that is not empty.")
+        session.restart_clock()
+        while True:
+            await session.observe()
+            try:
+                return await self._try(order)
+            except OffTarget as error:
+                raise StepError(str(error)) from None
+            except _NotYet as error:
+                if session.time_left() <= 0:
+                    raise StepError(session.vault.conceal(str(error))) from None
+                await session.device.wait(min(session.time_left(), RETRY))
+
+    async def conclude(self) -> None:
+        """Give the lesson its outcome and, if it did its task, send its trace to be compiled."""
+        session, recorder = self._session, self._recorder
+        if not session.moves:
+            await session.stop("bad_request", "The lesson took no step.")
+        elif recorder.refused:
+            await session.stop("app_refused", f'The app refused: "{recorder.refused}"')
+        elif recorder.fault:
+            await session.stop("app_error", recorder.fault)
+        else:
+            try:
+                await self._judge()
+            except HookError as error:
+                await session.stop(error.code, str(error))
+
+    async def _judge(self) -> None:
+        session = self._session
+        trace = session.trace("lesson", session.values if self._named else None, *self._expects)
+        taken = unfold(trace, await self._context.views(trace))
+        session.values = session.values if self._named else find_slots(trace.instruction, taken)
+        verdict = await Evaluator(self._context.claude).evaluate(session, by_model=False)
+        if verdict and not verdict.passed:
+            await session.stop("verify_failed", verdict.reason)
+        elif verdict or self._expects or is_confirmed(taken):
+            await session.finish("verified" if verdict else "completed", "done", "The lesson did its task.", trace)
+        else:
+            advice = "Nothing on the screen shows that the task was done. Add an expect step, or a verify hook."
+            await session.stop("unconfirmed", advice)
+
+    async def _try(self, order: Order) -> str:
+        session, action, view = self._session, order.action, self._session.view
+        if action is None:
+            text = session.vault.conceal(order.label or "")
+            if not showing(Mark(escape(text), "contained"), view, {}):
+                raise _NotYet(f'The screen does not show "{text}".')
+            self._expects.append(text)
+            return ""
+        index = None if order.label is None else self._find(order, action, order.label)
+        if action.verb == "upload" and not Path(action.text).is_file():
+            raise StepError(f"There is no file at {action.text}.")
+        if action.verb == "scroll" and action.text not in ("", "up", "down"):
+            raise StepError(f'Scroll "up" or "down", or give label=, not "{action.text}".')
+        if action.verb == "select" and index is not None and fold(action.text) not in map(fold, view[index].options):
+            raise _NotYet(
+                f'"{order.label}" has no option "{action.text}". It has: {", ".join(view[index].options[:20])}.'
+            )
+        try:
+            after = await self._recorder.take(action, index, slot=order.slot, near=order.near or "")
+        except NotSent as held:
+            raise _NotYet(f'Cannot {action.verb} "{order.label}": {held}') from None
+        if action.verb == "download" and len(after.screen.files) == len(view.screen.files):
+            raise StepError(f'Clicking "{order.label}" downloaded no file.')
+        return after.screen.files[-1] if action.verb == "download" else session.moves[-1].answer
+
+    def _find(self, order: Order, action: Action, label: str) -> int:
+        view = self._session.view
+        found = labels.find(view, action.verb, label, role=order.role, near=order.near)
+        try:
+            return labels.only(view, found, action.verb, label, order.near)
+        except StepError as error:
+            raise error if found else _NotYet(str(error)) from None
+
+
+class _NotYet(Exception):
+    """The step cannot be taken on this screen, and may be on the next."""

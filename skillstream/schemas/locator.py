@@ -1,0 +1,55 @@
+"""How an element is found again. Text here is a template: see `skills.template`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Pin = Literal["link", "field", "id", "hint", "group", "kind"]
+
+
+class Near(Struct, frozen=True, omit_defaults=True):
+    """Text that says which row or card an element belongs to."""
+
+    text: str
+    column: str = ""
+    reach: tuple[int, int] | None = None
+    """Outside a row: how many levels the element and the text each lie below the container that they share."""
+
+
+class Locator(Struct, frozen=True, omit_defaults=True):
+    role: str
+    label: str = ""
+    near: tuple[Near, ...] = ()
+    column: str = ""
+    listed: bool = False
+    """It stood in a row or a list item."""
+    layered: bool = False
+    """It stood in a dialog or a banner."""
+    id: str = ""
+    field: str = ""
+    hint: str = ""
+    kind: str = ""
+    link: str = ""
+    group: str = ""
+    """The name or heading of the section that holds it."""
+    position: int = 0
+    """Its place among its siblings."""
+    pin: Pin | None = None
+    """The signal that told it from others with the same label. It must still be equal."""
+    unlike: tuple[str, ...] = ()
+    """Similar labels that other elements had, so that none of those passes for this one renamed."""
+
+
+class Weights(Struct, frozen=True, forbid_unknown_fields=True):
+    """What each signal counts for, and the scores to reach. The values are SkillDroid's."""
+
+    id: float = 0.40
+    text: float = 0.20
+    description: float = 0.15
+    kind: float = 0.10
+    parent: float = 0.10
+    position: float = 0.05
+    strict: float = 0.5
+    relaxed: float = 0.3
+    margin: float = 0.15
+    """The lead over the runner-up. Ours: more than class or position can give alone."""

@@ -1,0 +1,36 @@
+"""A piece of work that someone asked for."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Mode = Literal["learn", "replay", "strict"]
+Kind = Literal["request", "lesson", "trial"]
+
+MAX_INSTRUCTION = 20_000
+"""Characters: room for a long message as a value, and little enough to match at once."""
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    instruction: str
+    """With each secret replaced by its reference."""
+    target: str
+    """The target's name. Whoever executes the task looks it up in their own configuration."""
+    app: str
+    kind: Kind = "request"
+    mode: Mode = "learn"
+    dry_run: bool = False
+    key: str | None = None
+    parent: str = ""
+    """For a trial: the run whose trace is on trial."""
+    owner: str = ""
+    """The only process that may execute it, if there is just one."""
+    submitter: str = ""
+    tags: tuple[str, ...] = ()
+    time: float
+    expires: float
+    """A task that nobody has claimed by then never runs."""
+    zone: str = "UTC"
+    locale: str = ""
+    library_position: int = 0
+    """How much of the skill library its client had seen."""

@@ -1,0 +1,91 @@
+"""Tells the steps that may change data from those that a trace shows to be harmless."""
+
+from skillstream.schemas.action import SETTING_VERBS, Action
+from skillstream.skills.checking import Sent
+from skillstream.skills.locating import leads_away
+from skillstream.skills.view import View, path_of
+from skillstream.skills.vocabulary import CHANGES_DATA, DISMISSALS, SEARCHES, plain
+
+_MOVING_KEYS = frozenset({"tab", "shift+tab", "escape", "pageup", "pagedown", "home", "end"})
+_ARROW_KEYS = frozenset({"arrowup", "arrowdown", "arrowleft", "arrowright"})
+_TEXT_FIELDS = frozenset({"textbox", "searchbox", "combobox", "spinbutton"})
+
+
+def may_commit(action: Action, view: View, index: int | None) -> bool:
+    """Before it is sent: whether the action could change data."""
+    if action.verb in ("hover", "scroll", "back", "read"):
+        return False
+    if action.verb == "press":
+        in_text = index is not None and view[index].role in _TEXT_FIELDS
+        return action.text.lower() not in _MOVING_KEYS | (_ARROW_KEYS if in_text else frozenset())
+    return not (action.verb == "click" and index is not None and view[index].role in _TEXT_FIELDS)
+
+
+def is_commit(sent: Sent, after: View, *, typed: bool) -> bool:
+    """Once the next screen is known. `typed` says that fields were set which no commit has sent yet."""
+    action, before, index = sent.action, sent.before, sent.index
+    if action.verb in ("hover", "scroll", "back", "read"):
+        return False
+    wrote = [request for request in after.screen.requests if request.write]
+    if any(not request.foreign for request in wrote):
+        return True
+    if not may_commit(action, before, index):
+        return False
+    if action.verb in SETTING_VERBS or action.verb == "upload":
+        return bool(wrote)
+    if index is None:
+        return True
+    element, label = before[index], before.label(index)
+    if is_dismissal(sent, after):
+        return False
+    if CHANGES_DATA.search(label) and not before.is_input(index) and not (element.column and element.role == "link"):
+        return True
+    if leads_away(before, index):
+        # A link that ends elsewhere than it pointed was redirected, as one that does something usually is.
+        arrived = after.path.rstrip("/") == path_of(element.link).rstrip("/")
+        risky = CHANGES_DATA.search(label) and CHANGES_DATA.search(element.link.replace("_", " "))
+        return bool(risky) or not (arrived or len(after.screen.files) > len(before.screen.files))
+    if wrote:
+        return True
+    if element.expanded is not None or element.role in ("tab", "option") or action.verb == "download":
+        return False
+    if element.role == "searchbox" or SEARCHES.fullmatch(plain(label)) or _in_search_form(before, index):
+        return False
+    return typed or not _opens_something(before, after)
+
+
+def is_dismissal(sent: Sent, after: View) -> bool:
+    """Whether the click cleared a dialog away without answering it."""
+    before, index = sent.before, sent.index
+    if index is None or not closes_layer(sent, after):
+        return False
+    layer = before.layer(index)
+    only_notice = layer is not None and before[layer].kind == "native:alert"
+    return only_notice or plain(before.label(index)) in (*DISMISSALS, "cancel")
+
+
+def closes_layer(sent: Sent, after: View) -> bool:
+    before, index = sent.before, sent.index
+    if sent.action.verb != "click" or index is None or before.layer(index) is None:
+        return False
+    label = before.label(index)
+    return not any(after.layer(i) is not None for i, element in enumerate(after.elements) if element.name == label)
+
+
+def _in_search_form(view: View, index: int) -> bool:
+    form = next((up for up in view.lineage(index) if view[up].role in ("form", "search")), None)
+    controls = [i for i in ([index] if form is None else view.inside(form)) if view.is_control(i)]
+    fields = [i for i in controls if view.is_input(i)]
+    return len(fields) == 1 and (view[fields[0]].role == "searchbox" or bool(SEARCHES.match(view.label(fields[0]))))
+
+
+def _opens_something(before: View, after: View) -> bool:
+    """Whether a menu, a dialog, a form or another view came, and no message that something was done."""
+
+    def count(view: View) -> tuple[int, int, int]:
+        layers = sum(e.modal or e.role in ("menu", "dialog", "alertdialog") for e in view.elements)
+        fields = sum(view.is_input(i) and view.item(i) is None for i in range(len(view.elements)))
+        return layers, fields, sum(bool(e.tone) for e in view.elements)
+
+    old, new = count(before), count(after)
+    return new[2] <= old[2] and (new[0] > old[0] or new[1] > old[1])

@@ -1,0 +1,137 @@
+"""Works out from a trace what each step must be seen to do, and how each screen is recognised."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from msgspec.structs import replace
+
+from skillstream.schemas.action import SETTING_VERBS
+from skillstream.schemas.skill import Effect, Mark, Place
+from skillstream.schemas.slot import Values
+from skillstream.skills.checking import Sent, complaints, has_happened, new_texts, showing, unmet_setting
+from skillstream.skills.describing import mask_path
+from skillstream.skills.recording import Taken
+from skillstream.skills.template import abstract, is_usable, literal, slots_in
+from skillstream.skills.view import View
+from skillstream.skills.vocabulary import WORKING
+
+_MAX_MARK = 400
+"""Characters outside the slots. Longer text is content that is likely to differ next time."""
+_MAX_TRIED = 30
+"""Marks tried of each kind, so that a page of thousands of new texts compiles as quickly as a small one."""
+
+
+@dataclass(frozen=True)
+class Known:
+    """The text that belongs to this run rather than to the app."""
+
+    values: Values
+    data: tuple[str, ...] = ()
+    picking: frozenset[str] = frozenset()
+    """The slots that name a record."""
+
+    def template(self, text: str) -> str:
+        template = abstract(text, self.values, data=self.data, masked=True)
+        return template if is_usable(template) and len(literal(template)) <= _MAX_MARK else ""
+
+
+def place_of(view: View, before: View | None, known: Known) -> Place | None:
+    """What tells this page from the one before it. None if nothing does."""
+    old = before.headings if before else []
+    new = [text for text in view.headings if text not in old]
+    if before is None:
+        # The site's own name often comes first, and the title tends to repeat the page's real heading.
+        new.sort(key=lambda text: not view.screen.title.startswith(text))
+    heading = next(filter(None, map(known.template, new)), "")
+    path = mask_path(view.path, known.values, known.data) if before is None or view.path != before.path else ""
+    return Place(path, heading) if path or heading else None
+
+
+def identity_marks(view: View, before: View, known: Known) -> Iterator[Mark]:
+    """Where a screen shows the record that was picked to reach it."""
+    order = {"heading": 0, "textbox": 1}
+    outside = [index for index in range(len(view.elements)) if not view[index].column]
+    for name in sorted(known.picking):
+        own = Known({name: known.values[name]}, (*known.data, *(v for n, v in known.values.items() if n != name)))
+        marks = [
+            Mark(text, "shown", view[index].role, view.item(index) is not None)
+            for index in outside
+            if slots_in(text := own.template(view[index].value if view.is_input(index) else view[index].name))
+        ]
+        marks = [mark for mark in marks if showing(mark, view, known.values)]
+        marks = [mark for mark in marks if not showing(mark, before, known.values) or before.path != view.path]
+        marks.sort(key=lambda mark: (bool(literal(mark.text).strip()), order.get(mark.role, 2)))
+        yield from marks[:1]
+
+
+def effect_of(sent: Sent, after: View, known: Known, *, commit: bool, marked: bool, signs_in: bool) -> Effect:
+    """`marked` asks for text that confirms the step, where a change of page would not be enough."""
+    before = sent.before
+    moved = after.screen.page != before.screen.page or after.path != before.path
+    effect = Effect(
+        loads=after.screen.page != before.screen.page,
+        writes=commit and any(request.write and not request.foreign for request in after.screen.requests),
+        downloads=len(after.screen.files) > len(before.screen.files),
+        signs_in=signs_in,
+        alarms=commit and bool(complaints(sent, after, known.values)),
+        place=(place_of(after, before, known) or place_of(after, None, known)) if moved and commit else None,
+    )
+    if sent.action.verb in SETTING_VERBS:
+        if not unmet_setting(sent, after, loosely=False):
+            effect = replace(effect, holds="exactly")
+        elif not unmet_setting(sent, after, loosely=True):
+            effect = replace(effect, holds="loosely")
+    if signs_in or effect.downloads or not marked:
+        return effect
+    messages, others = _evidence(sent, after, known)
+    if effect.holds or (messages and (slots_in(messages[0].text) or not slots_in("".join(m.text for m in others)))):
+        return replace(effect, marks=tuple(messages[:1]))
+    # With the values themselves as evidence, it does no harm if an earlier run's message is still showing.
+    return replace(effect, marks=(*(replace(mark, change="shown") for mark in messages[:1]), *others[:1]))
+
+
+def is_confirmed(taken: Sequence[Taken]) -> bool:
+    """Whether the screens show that the last commit of a trace did something."""
+    for step in [step for step in taken if step.commit][-1:]:
+        return effect_of(step.sent, step.after, Known({}), commit=True, marked=True, signs_in=step.signs_in).confirms
+    return True
+
+
+def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[Mark]]:
+    """The app's new messages, and the other changes that the step made, each with the most telling first."""
+    before = sent.before
+    stayed = after.path == before.path
+    fresh = new_texts(before, after)
+    gone = [index for index in new_texts(after, before) if stayed and before.layer(index) is None]
+
+    def proven(marks: Iterable[Mark]) -> list[Mark]:
+        usable = dict.fromkeys(mark for mark in marks if mark.text and not WORKING.fullmatch(mark.text))
+        found = [mark for mark in islice(usable, _MAX_TRIED) if has_happened(mark, sent, after, known.values)]
+        return sorted(found, key=lambda mark: -len(slots_in(mark.text + mark.near)))
+
+    def of_values(view: View, indexes: list[int], change: Literal["appears", "vanishes"]) -> list[Mark]:
+        marks = (_row_mark(view, index, change, known) for index in sorted(indexes, key=lambda i: len(view[i].name)))
+        return proven(mark for mark in marks if slots_in(mark.text))
+
+    notices = [index for index in fresh if after[index].tone == "notice" and after[index].role != "link"]
+    messages = proven(Mark(known.template(after[index].name), "appears") for index in notices)
+    wording = [index for index in fresh if stayed or after.item(index) is None]
+    wording.sort(key=lambda index: (after[index].role != "heading", after.item(index) is not None))
+    return messages, (
+        of_values(after, fresh, "appears")
+        or of_values(before, gone, "vanishes")
+        or proven(Mark(known.template(after[index].name), "changes") for index in wording)
+        or proven(_row_mark(before, index, "vanishes", known) for index in gone)
+    )
+
+
+def _row_mark(view: View, index: int, change: Literal["appears", "vanishes"], known: Known) -> Mark:
+    """A mark that counts only in the row of the record that was picked, if it stands in that row."""
+    text = known.template(view[index].name)
+    picked = Known({name: known.values[name] for name in known.picking - set(slots_in(text))}, known.data)
+    row = view.row(index)
+    beside = (picked.template(view[i].name) for i in (view.inside(row) if row >= 0 and picked.values else ()))
+    near = next((each for each in beside if slots_in(each) and each != text), "")
+    return Mark(text, change, listed=view.item(index) is not None, near=near)

@@ -1,0 +1,157 @@
+"""A screen, with the relations between its elements that a person sees at a glance."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from urllib.parse import unquote, urlsplit
+
+from skillstream.schemas.screen import DIALOG_ROLES, FIELD_ROLES, ITEM_ROLES, TOGGLE_ROLES, Element, Screen
+from skillstream.skills.vocabulary import SIGNS_IN, WORKING
+
+TEXT_ROLES = frozenset({"text", "heading", "cell", "rowheader", "columnheader", "img"})
+PRESSED_ROLES = frozenset({"button", "link", "menuitem", "tab", "option", "treeitem"})
+_SECTION_ROLES = frozenset({"form", "group", "table", "navigation", "article", *DIALOG_ROLES})
+_CAPTION_LENGTH = 80
+"""Longer text beside a field is an explanation, not its label."""
+
+
+def path_of(address: str) -> str:
+    """The part of an address that names a page, with a single-page app's `#/route`."""
+    parts = urlsplit(address)
+    route = "#" + parts.fragment.partition("?")[0] if parts.fragment.startswith(("/", "!")) else ""
+    return unquote(parts.path + route)
+
+
+class View:
+    """Elements are named by their index in the screen."""
+
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
+        self.elements = screen.elements
+
+    def __getitem__(self, index: int) -> Element:
+        return self.elements[index]
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        ends = list(range(1, len(self.elements) + 1))
+        for index in reversed(range(len(ends))):
+            parent = self.elements[index].parent
+            if parent >= 0 and ends[index] > ends[parent]:
+                ends[parent] = ends[index]
+        return ends
+
+    def inside(self, index: int) -> range:
+        """The element and all below it. -1 is the whole screen."""
+        return range(len(self.elements)) if index < 0 else range(index, self._ends[index])
+
+    def lineage(self, index: int) -> Iterator[int]:
+        """The element, then its ancestors."""
+        while index >= 0:
+            yield index
+            index = self.elements[index].parent
+
+    def by_ref(self, ref: int) -> int | None:
+        return next((index for index, element in enumerate(self.elements) if element.ref == ref), None)
+
+    def item(self, index: int) -> int | None:
+        """The nearest row or list item that holds the element."""
+        return next((up for up in self.lineage(index) if self.elements[up].role in ITEM_ROLES), None)
+
+    def row(self, index: int) -> int:
+        """Its row or list item or, where the app has none, the container that holds it."""
+        item = self.item(index)
+        return self.elements[index].parent if item is None else item
+
+    def layer(self, index: int) -> int | None:
+        """The nearest dialog, banner or other floating container that holds the element."""
+        return next((up for up in self.lineage(index) if self[up].floating or self[up].role in DIALOG_ROLES), None)
+
+    def is_control(self, index: int) -> bool:
+        element = self.elements[index]
+        return element.clickable or self.is_input(index) or element.role in PRESSED_ROLES
+
+    def is_input(self, index: int) -> bool:
+        return self.elements[index].role in FIELD_ROLES or self.elements[index].role in TOGGLE_ROLES
+
+    def label(self, index: int) -> str:
+        """Its name or, for a field that has none, the text beside it."""
+        return self.elements[index].name or (self.caption(index) if self.is_input(index) else "")
+
+    def caption(self, index: int) -> str:
+        """The text beside an element: what comes just before it or, for a checkbox, just after."""
+        element = self.elements[index]
+        after = self._ends[index]
+        if element.role in TOGGLE_ROLES and after in self.inside(element.parent) and self._is_caption(after, index):
+            return self.elements[after].name
+        # An unnamed container may stand between, as when a field and its help text are wrapped together.
+        before = index - 1
+        while before == element.parent and before >= 0 and not self[before].name and self.item(before) != before:
+            element, before = self[before], before - 1
+        return self.elements[before].name if before >= 0 and self._is_caption(before, index) else ""
+
+    def _is_caption(self, text: int, index: int) -> bool:
+        element = self.elements[text]
+        fits = element.role in TEXT_ROLES and not element.tone and len(element.name) <= _CAPTION_LENGTH
+        return fits and self.item(text) == self.item(index)
+
+    def group(self, index: int) -> str:
+        """The name or first heading of the nearest section that has one."""
+        for up in self.lineage(self.elements[index].parent):
+            first = up + 1
+            if self[up].role in _SECTION_ROLES and self[up].name:
+                return self[up].name
+            if first != index and self[first].role == "heading":
+                return self[first].name
+        return ""
+
+    def position(self, index: int) -> int:
+        parent = self.elements[index].parent
+        return sum(element.parent == parent for element in self.elements[parent + 1 : index])
+
+    @cached_property
+    def texts(self) -> list[int]:
+        """What can be read, apart from the labels of fields and buttons."""
+        readable = TEXT_ROLES | {"link", "generic", "listitem", "option", "treeitem", "alert", "status"}
+        return [index for index, element in enumerate(self.elements) if element.name and element.role in readable]
+
+    @cached_property
+    def path(self) -> str:
+        return path_of(self.screen.address)
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """The screen's headings outside dialogs and rows, then its title."""
+        found = [index for index, element in enumerate(self.elements) if element.role == "heading" and element.name]
+        own = [self[index].name for index in found if self.layer(index) is None and self.item(index) is None]
+        return [*own, self.screen.title] if self.screen.title else own
+
+    @cached_property
+    def modal(self) -> int | None:
+        return max((index for index, element in enumerate(self.elements) if element.modal), default=None)
+
+    @cached_property
+    def busy(self) -> bool:
+        return self.screen.busy or any(
+            WORKING.fullmatch(element.name) and (element.name[-1] in "…." or element.tone) and not element.column
+            for element in self.elements
+            if 0 < len(element.name) < 40
+        )
+
+    @cached_property
+    def asks_to_sign_in(self) -> bool:
+        passwords = sum(element.secret for element in self.elements)
+        prompts = (element.name for element in self.elements if element.role in ("button", "heading"))
+        return passwords == 1 and any(SIGNS_IN.search(text) for text in (self.screen.title, *prompts))
+
+    @cached_property
+    def content(self) -> tuple[object, ...]:
+        """Equal for two screens that show the same, whatever has the focus and whatever the fields hold."""
+        return (self.screen.address, *((e.role, e.name, e.checked, e.expanded) for e in self.elements))
+
+    def describe(self, index: int) -> str:
+        """An element in words, for a person who must tell it from others."""
+        element, item = self.elements[index], self.item(index)
+        said = f'{element.role} "{self.label(index)}"'
+        row = [self[i].name for i in self.inside(item) if i != index and self[i].name] if item is not None else []
+        context = " | ".join(row[:3]) or self.group(index)
+        return f'{said} near "{context[:80]}"' if context else said

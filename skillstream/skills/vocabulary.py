@@ -1,0 +1,136 @@
+"""What the words on screens and in requests mean, in English, German and Chinese.
+
+Every list here errs towards stopping: a word that is missing costs a replay, or leaves the other checks to decide.
+"""
+
+import re
+from functools import lru_cache
+
+from skillstream.skills.template import fold
+
+
+@lru_cache(maxsize=65_536)
+def plain(label: str) -> str:
+    """A label as it is compared: folded, without a trailing colon or the star of a required field."""
+    return fold(label).rstrip(":：* ") or fold(label)
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+(?:'[a-z]+)?", fold(text))
+
+
+def _any_of(spaced: str, unspaced: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{spaced})\b|{unspaced}", re.IGNORECASE)
+
+
+CHANGES_DATA = _any_of(
+    "delete|remove|discard|destroy|erase|clear|reset|revoke|archive|trash|buy|pay|purchase|order now|place order"
+    "|check ?out|subscribe|unsubscribe|accept|agree|allow|approve|reject|decline|confirm|send|submit|save|apply|post"
+    "|publish|unpublish|cancel|close|mark|toggle|enable|disable|activate|deactivate|turn o(?:n|ff)|vote|upvote|like"
+    "|follow|unfollow|star|block|ban|transfer|restore|merge|start|stop|run|retry|log ?out|sign ?out|add to"
+    "|löschen|entfernen|kaufen|bezahlen|bestellen|akzeptieren|zustimmen|bestätigen|senden|speichern|abmelden",
+    "删除|移除|购买|支付|同意|确认|发送|提交|保存|退出",
+)
+"""On a control: the click may change data, however harmless it looked."""
+
+SEARCHES = _any_of("search|find|filter|go|look ?up|suchen?", "搜索|查找")
+SIGNS_IN = _any_of("log ?[io]n|sign[ -]?[io]n|anmelden|anmeldung|einloggen", "登录|登入")
+SECRET = _any_of(
+    "pass(?:word|phrase|code|wd)|pin|token|(?:api|access|secret|private)[ _-]?key|secret|passwort|kennwort",
+    "密码|口令|令牌",
+)
+REFUSES = _any_of(
+    "already (?:exists?|taken|in use|registered)|(?:is|are) required|invalid|not (?:a )?valid|not allowed|must"
+    "|may not|too (?:short|long|many|common)|please (?:correct|enter|fill|choose|select|provide)|incorrect"
+    "|(?:can(?:not|'t)|can not) be|do(?:es)?(?: not|n't) match|insufficient|denied|rejected|is taken|duplicate"
+    "|existiert bereits|ungültig|erforderlich|nicht erlaubt",
+    "已存在|无效|必填|不能为空|不允许",
+)
+BREAKS = _any_of(
+    "went wrong|(?:server|internal|unexpected|unknown|network|connection) error|an error (?:has )?occurred|oops"
+    "|timed? ?out|unavailable|try again|(?:could ?n[o']t|failed to|unable to|error) (?:load|fetch|refresh|reach|show)"
+    r"\w*|(?:was|were|been) (?:saved|created|added|sent|updated)|saved,? but|serverfehler|schiefgelaufen",
+    "服务器错误|超时|网络错误",
+)
+"""In an error message: the app broke, so the commit may have landed all the same."""
+
+WORKING = re.compile(
+    r"(?:loading|saving|sending|submitting|processing|searching|uploading|working|please wait|lädt|wird geladen"
+    r"|加载中|保存中)(?:[\w ]{0,20}(?:…|\.\.\.))?",
+    re.IGNORECASE,
+)
+
+DISMISSALS = (
+    "reject all", "reject", "reject cookies", "decline", "decline all", "only necessary", "necessary only",
+    "no thanks", "no, thanks", "not now", "maybe later", "later", "remind me later", "close", "close dialog",
+    "dismiss", "skip", "×", "✕", "✖", "x", "alle ablehnen", "ablehnen", "nein danke", "nicht jetzt", "später",
+    "schließen", "拒绝", "以后再说", "稍后", "关闭",
+)  # fmt: skip
+"""Labels that clear a dialog without consent, purchase or deletion, most cautious first."""
+
+DECIDES = _any_of(
+    "invit(?:e|ation)|request|approv(?:e|al)|call|offer to|application|transfer|payment|unsaved|account|ticket",
+    "邀请|请求|审批",
+)
+"""In a dialog's text: "Reject" or "Decline" there would answer a question that is the user's to answer."""
+
+_SYNONYMS = [
+    {"save", "submit", "save changes", "apply", "apply changes", "update", "done", "speichern", "absenden"},
+    {"保存", "提交"},
+    {"add", "create", "new", "add new", "create new", "hinzufügen", "erstellen", "添加", "新建"},
+    {"edit", "change", "modify", "bearbeiten", "ändern", "编辑", "修改"},
+    {"delete", "remove", "löschen", "entfernen", "删除", "移除"},
+    {"send", "submit", "post", "senden", "absenden", "发送"},
+    {"log in", "login", "sign in", "anmelden", "einloggen", "登录"},
+    {"log out", "logout", "sign out", "abmelden", "退出"},
+    {"search", "find", "go", "suchen", "搜索"},
+    {"next", "continue", "weiter", "下一步"},
+    {"email", "e-mail", "email address", "e-mail address"},
+    {"phone", "telephone", "phone number"},
+    {"username", "user name"},
+]  # fmt: skip
+COMMANDS = frozenset[str]().union(*_SYNONYMS, DISMISSALS, {"ok", "cancel", "back", "open", "view", "yes", "no", "home"})
+"""Labels that belong to an app's controls rather than to its data."""
+
+_FUNCTION_WORDS = (
+    "and or but then also plus if unless when whenever while until once after before because since so not no never "
+    "don't dont doesn't isn't won't without except only instead rather than with for from to into in on off at by as "
+    "via per which that who whose where it its them this these those is are was be all any every each both everyone "
+    "everything nothing none some same other another again twice too please thanks now later today tonight tomorrow "
+    "yesterday next last first my your his her their our the delete remove add create make set change rename edit "
+    "move send open close save cancel turn assign give log und oder aber dann auch wenn falls sobald bis nach vor "
+    "weil nicht kein keine nie ohne außer nur statt mit für von zu im um am aus als alle jeden es nochmal bitte jetzt "
+    "heute morgen lösche löschen entferne "
+)
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+"""Words that can join a second task, a condition or a negation to a value, or stand for a value in its place."""
+
+FUNCTION_CHARACTERS = re.compile("然后|并|和|或|但|如果|除|不|别|没|再|之后|之前|所有|全部|每|删|今天|明天|请")
+RELATIVE_TIME = _any_of(
+    r"today|tonight|tomorrow|yesterday|now|ago|(?:next|last|this) (?:week|month|year)|in \w+ (?:minute|hour|day|week)s?"
+    "|(?:mon|tues|wednes|thurs|fri|satur|sun)day|heute|morgen|gestern|übermorgen|nächste[nrs]?",
+    "今天|明天|昨天|后天|下周",
+)
+
+
+def are_synonyms(one: str, other: str) -> bool:
+    """Whether two plain labels differ only in a word or phrase that means the same: "Add group", "New group"."""
+    for group in _SYNONYMS:
+        rests = [{_after(label, word) for word in group} - {None} for label in (one, other)]
+        if rests[0] & rests[1]:
+            return True
+    return False
+
+
+def _after(label: str, word: str) -> str | None:
+    return label[len(word) :] if f"{label} ".startswith(f"{word} ") else None
+
+
+def is_reworded(one: str, other: str) -> bool:
+    """Whether one label is the other with words added that do not turn its meaning: "Name", "Group name"."""
+    first, second = set(words(one)), set(words(other))
+    added = " ".join(first ^ second)
+    turning = (first ^ second) & (FUNCTION_WORDS - {"your", "the", "my"})
+    return (
+        bool(first and second) and (first <= second or second <= first) and not (turning or CHANGES_DATA.search(added))
+    )

@@ -1,0 +1,22 @@
+from skillstream.errors import CompileError
+from skillstream.events.protocols import Emit
+from skillstream.events.types import SkillCompiled, SkillRejected, TraceRecorded
+from skillstream.runs.context import Context
+from skillstream.skills.compiling import compile_trace
+
+
+class Compile:
+    """Turns a run's trace into a candidate skill, or says why it cannot be replayed safely."""
+
+    consumes = (TraceRecorded,)
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def handle(self, event: TraceRecorded, emit: Emit) -> None:
+        try:
+            skill = compile_trace(event.trace, await self._context.views(event.trace), self._context.settings.locator)
+        except CompileError as error:
+            await emit(SkillRejected(str(error)))
+        else:
+            await emit(SkillCompiled(event.task, event.trace, skill))

@@ -1,0 +1,35 @@
+from skillstream.events.protocols import Emit
+from skillstream.events.types import ReplayLost, TaskMatched
+from skillstream.llm.claude import NO_KEY
+from skillstream.runs.agent import Agent
+from skillstream.runs.context import Context
+from skillstream.skills.deciding import SIGN_IN
+from skillstream.skills.view import path_of
+
+
+class Explore:
+    """Has Claude solve a task that no skill does, or go on from the screen where a skill got lost."""
+
+    consumes = (TaskMatched, ReplayLost)
+    uses_device = True
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def handle(self, event: TaskMatched | ReplayLost, emit: Emit) -> None:
+        if isinstance(event, TaskMatched) and event.verdict == "full":
+            return
+        async with self._context.desk.working_on(event.run, event.task, emit) as session:
+            if event.task.mode != "learn" or event.task.dry_run:
+                await session.stop("no_skill", event.reason)
+            elif not self._context.claude.available:
+                await session.stop("no_model", f"{event.reason} {NO_KEY}")
+            else:
+                session.route = "assisted" if session.moves else "explored"
+                agent = Agent(session, self._context)
+                view = await agent.arrive()
+                turned_away = view.asks_to_sign_in and view.path != path_of(session.target.address)
+                if turned_away and not agent.secrets and not agent.is_about_signing_in:
+                    await session.stop("login_required", SIGN_IN)
+                else:
+                    await agent.solve(event.reason if session.moves else "")

@@ -1,0 +1,43 @@
+"""Screens and screenshots, stored once each under the hash of their content."""
+
+import zlib
+from hashlib import sha256
+from typing import Protocol
+
+import msgspec
+
+from skillstream.errors import StorageError
+from skillstream.events.database import Database
+from skillstream.schemas.screen import Screen
+
+
+class Blobs(Protocol):
+    async def put(self, data: bytes) -> str:
+        """Store the data, and return its digest."""
+
+    async def get(self, digest: str) -> bytes: ...
+
+
+def digest_of(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]
+
+
+async def load_screen(blobs: Blobs, digest: str) -> Screen:
+    return msgspec.json.decode(await blobs.get(digest), type=Screen)
+
+
+class SqliteBlobs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def put(self, data: bytes) -> str:
+        digest = digest_of(data)
+        if not self._database.query("SELECT 1 FROM blobs WHERE digest = ?", [digest]):
+            with self._database.writing() as connection:
+                connection.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (digest, zlib.compress(data, 1)))
+        return digest
+
+    async def get(self, digest: str) -> bytes:
+        for (data,) in self._database.query("SELECT data FROM blobs WHERE digest = ?", [digest]):
+            return zlib.decompress(data)
+        raise StorageError(f"Blob {digest} is not in {self._database.path}.")

@@ -1,0 +1,63 @@
+"""Past runs, read from the log."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from skillstream.errors import UsageError
+from skillstream.events.protocols import Log
+from skillstream.events.types import RunFinished, SecretErased, SkillAccepted, SkillRejected, TaskSubmitted
+from skillstream.schemas.outcome import Result
+from skillstream.schemas.task import Task
+
+
+class Run(Struct, frozen=True):
+    id: str
+    task: Task
+    result: Result | None
+    """None while it is running."""
+    verdict: str = ""
+    """What the compiler and the gate said of its trace."""
+
+
+def read_run(log: Log, run: str) -> Run:
+    """A run, with the result that its user gets: its own outcome, and what the gate then did."""
+    task, result, verdict, notes = None, None, None, []
+    for _, event in log.read(run=run, types=(TaskSubmitted, RunFinished, SkillAccepted, SkillRejected, SecretErased)):
+        match event:
+            case TaskSubmitted():
+                task = event.task
+            case RunFinished():
+                result = event.result
+            case SkillAccepted() | SkillRejected():
+                verdict = event
+            case SecretErased(prompted=True):
+                notes = ["A secret was sent to the model before it was known to be one: change it."]
+    if task is None or not run:
+        raise UsageError(f'There is no run "{run}". `skillstream runs` lists them.')
+    if result and verdict:
+        result = _after_gate(result, verdict)
+    if result and notes:
+        result = replace(result, reason=" ".join([result.reason, *notes]))
+    return Run(run, task, result, verdict.reason if verdict else "")
+
+
+def recent_runs(log: Log, limit: int) -> list[Run]:
+    """Newest first."""
+    return [read_run(log, event.run) for _, event in log.read(types=(TaskSubmitted,), last=limit)][::-1]
+
+
+def _after_gate(result: Result, verdict: SkillAccepted | SkillRejected) -> Result:
+    if trial := verdict.trial:
+        result = replace(
+            result,
+            llm_calls=result.llm_calls + trial.llm_calls,
+            cost=result.cost + trial.cost,
+            seconds=result.seconds + trial.seconds,
+        )
+    if isinstance(verdict, SkillAccepted):
+        return replace(result, learned=verdict.skill.id, reason=f"{result.reason} {verdict.reason}")
+    if verdict.undone:
+        outcome = "failed" if trial and trial.outcome == "failed" else "unknown"
+        reason = f"The task was done, then the reset hook undid it for a trial that did not pass. {verdict.reason}"
+        return replace(result, outcome=outcome, code="undone", reason=reason)
+    return replace(result, reason=f"{result.reason} No skill was stored: {verdict.reason}")

@@ -1,0 +1,123 @@
+"""Which runs are open, who owns them, whether they may have changed data, and which keys are taken."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from skillstream.events import types as events
+from skillstream.events.database import Database
+from skillstream.events.emitter import derive_id
+from skillstream.events.protocols import Log
+from skillstream.schemas.task import Kind, Task
+from skillstream.storage.projection import Projection
+
+
+class OpenRun(Struct):
+    kind: Kind
+    parent: str
+    key: str | None
+    owner: str
+    """The process that has claimed it or, until then, the only one that may."""
+    expires: float
+    claimed: bool = False
+    commits: list[str] = field(default_factory=list)
+    last_was_commit: bool = False
+    finished: bool = False
+    """It has its outcome, and waits for the gate's verdict on its trace."""
+    judged: bool = False
+    reset: bool = False
+    """The target was reset for its trace's trial."""
+
+
+class KeyHolder(Struct, array_like=True):
+    run: str
+    request: str
+    """A hash of the instruction and the target."""
+    state: Literal["running", "done", "unknown"] = "running"
+
+
+class _State(Struct):
+    runs: dict[str, OpenRun] = field(default_factory=dict)
+    keys: dict[str, KeyHolder] = field(default_factory=dict)
+
+
+def request_of(task: Task) -> str:
+    return derive_id(" ".join(task.instruction.split()), task.target)[:12]
+
+
+class Ledger(Projection[_State]):
+    snapshot = "ledger-1"
+    types = (
+        events.TaskSubmitted,
+        events.RunClaimed,
+        events.ActionStarted,
+        events.ActionHeldBack,
+        events.CommitNoticed,
+        events.TargetReset,
+        events.RunFinished,
+        events.SkillAccepted,
+        events.SkillRejected,
+        events.KeyResolved,
+    )
+
+    def __init__(self, log: Log, database: Database) -> None:
+        super().__init__(log, database, _State())
+
+    def open_runs(self) -> dict[str, OpenRun]:
+        """Those with no outcome yet, and those whose trace is still at the gate."""
+        return dict(self._state.runs)
+
+    def run(self, run: str) -> OpenRun | None:
+        return self._state.runs.get(run)
+
+    def is_running(self, run: str) -> bool:
+        return run in self._state.runs and not self._state.runs[run].finished
+
+    def holder(self, key: str | None) -> KeyHolder | None:
+        return None if key is None else self._state.keys.get(key)
+
+    def _apply(self, event: events.Event) -> None:
+        runs, keys = self._state.runs, self._state.keys
+        run = runs.get(event.run)
+        match event:
+            case events.TaskSubmitted(task=task):
+                runs[event.run] = OpenRun(task.kind, task.parent, task.key, task.owner, task.expires)
+                if task.key is not None and not task.dry_run:
+                    keys.setdefault(task.key, KeyHolder(event.run, request_of(task)))
+            case events.KeyResolved() if event.key in keys:
+                self._settle_key(event.key, keys[event.key].run, "completed" if event.done else "failed")
+            case events.TargetReset() if event.parent in runs:
+                runs[event.parent].reset = True
+            case _ if run:
+                self._advance(run, event)
+
+    def _advance(self, run: OpenRun, event: events.Event) -> None:
+        match event:
+            case events.RunClaimed():
+                run.owner, run.claimed = event.owner, True
+            case events.ActionStarted():
+                run.last_was_commit = event.commit
+                run.commits += [event.description] * event.commit
+            case events.ActionHeldBack() if run.last_was_commit:
+                run.commits.pop()
+                run.last_was_commit = False
+            case events.CommitNoticed() if not run.last_was_commit:
+                run.commits.append(event.description)
+            case events.RunFinished():
+                run.finished, run.judged = True, run.judged or not event.learning
+                self._settle_key(run.key, event.run, event.result.outcome)
+            case events.SkillAccepted() | events.SkillRejected():
+                run.judged = True
+                if isinstance(event, events.SkillRejected) and event.undone:
+                    self._settle_key(run.key, event.run, event.trial.outcome if event.trial else "unknown")
+        if run.finished and run.judged:
+            del self._state.runs[event.run]
+
+    def _settle_key(self, key: str | None, run: str, outcome: str) -> None:
+        holder = self.holder(key)
+        if key is None or holder is None or holder.run != run:
+            return
+        if outcome == "failed":
+            del self._state.keys[key]
+        else:
+            holder.state = "unknown" if outcome == "unknown" else "done"

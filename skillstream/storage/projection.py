@@ -1,0 +1,45 @@
+"""State that is folded from the log. A snapshot only saves time: delete it and the state is rebuilt."""
+
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from typing import ClassVar, Generic, TypeVar
+
+import msgspec
+
+from skillstream.events.database import Database
+from skillstream.events.protocols import Log
+from skillstream.events.types import Event
+
+S = TypeVar("S")
+
+_SNAPSHOT_EVERY = 500
+"""Events. Folding fewer than this at the next start is quicker than writing the state out."""
+
+
+class Projection(ABC, Generic[S]):
+    types: ClassVar[tuple[type[Event], ...]]
+    snapshot: ClassVar[str]
+    """The snapshot's name. Change it whenever the state's shape or meaning changes."""
+
+    def __init__(self, log: Log, database: Database, empty: S) -> None:
+        self._log, self._database = log, database
+        self._state, self.position, self._unsaved = empty, 0, 0
+        for position, state in database.query("SELECT position, state FROM snapshots WHERE name = ?", [self.snapshot]):
+            with suppress(msgspec.DecodeError):
+                self._state, self.position = msgspec.json.decode(state, type=type(empty)), position
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        for position, event in self._log.read(types=self.types, after=self.position):
+            self._apply(event)
+            self.position, self._unsaved = position, self._unsaved + 1
+
+    def save(self) -> None:
+        if self._unsaved >= _SNAPSHOT_EVERY:
+            row = (self.snapshot, self.position, msgspec.json.encode(self._state))
+            with self._database.writing() as connection:
+                connection.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", row)
+            self._unsaved = 0
+
+    @abstractmethod
+    def _apply(self, event: Event) -> None: ...
