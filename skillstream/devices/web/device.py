@@ -68,6 +68,7 @@ class WebDevice:
         running = await self._ensure_browser()
         running.browser.connection.timeout = self.target.timeout
         running.downloads.begin_run(folder)
+        await running.tabs.hold_new(True)
         tab = await self._single_tab(running.tabs)
         tab.leaving = True
         try:
@@ -129,7 +130,9 @@ class WebDevice:
         running = self._running
         if running is None or not running.browser.connection.alive:
             return
-        running.downloads.end_run()
+        if self.target.attach:
+            running.downloads.end_run()
+            await running.tabs.hold_new(False)  # between runs, the user's new tabs must not wait for us
         if running.session is None:
             return
         cookies, storage = await asyncio.gather(session.read_cookies(running.browser), self._storage(running))

@@ -53,7 +53,7 @@ class Downloads:
 
     def end_run(self) -> None:
         """Give a user's own browser its downloads back."""
-        if self._diverted and not self._browser.context:
+        if self._diverted:
             self._divert(behavior="default")
 
     def _divert(self, **how: object) -> None:

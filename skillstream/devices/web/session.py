@@ -13,7 +13,7 @@ from skillstream.devices.web.cdp import Channel, Json, Refused
 from skillstream.devices.web.launch import Browser
 from skillstream.devices.web.tabs import blank_tab
 from skillstream.errors import DeviceError, StorageError
-from skillstream.schemas.target import Target
+from skillstream.schemas.target import Target, origin_of
 
 _COOKIE_FIELDS = ("name", "value", "domain", "path", "secure", "httpOnly", "sameSite", "expires", "partitionKey")
 _EMPTY_PAGE = {"responseCode": 200, "responseHeaders": [{"name": "Content-Type", "value": "text/html"}], "body": ""}
@@ -98,7 +98,7 @@ async def restore(browser: Browser, channel: Channel, target: Target, session: S
     if not fresh:
         root.post("Storage.clearCookies", **browser.context)
         channel.post("DOMStorage.clear", storageId=_storage_id(target) | {"isLocalStorage": False})
-        for origin in (target.origin, *target.origins):
+        for origin in map(origin_of, (target.address, *target.origins)):
             with suppress(Refused):
                 kinds = "local_storage,indexeddb,cache_storage,service_workers"
                 await channel.call("Storage.clearDataForOrigin", origin=origin, storageTypes=kinds)

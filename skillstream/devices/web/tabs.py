@@ -28,14 +28,7 @@ class Tabs:
         self._activity = activity
         self._root.handlers |= {"Target.attachedToTarget": self._attached, "Target.detachedFromTarget": self._detached}
         browser.connection.on_lost = activity.touch
-        # New tabs are held until they are instrumented, so that their first requests are seen.
-        self._root.post(
-            "Target.setAutoAttach",
-            autoAttach=True,
-            waitForDebuggerOnStart=True,
-            flatten=True,
-            filter=[{"type": "page"}],
-        )
+        self._holding = False
 
     @property
     def current(self) -> Tab:
@@ -44,6 +37,18 @@ class Tabs:
         if not self.open:
             raise DeviceError("The app's tab was closed. The next run opens another.")
         return self.open[-1]
+
+    async def hold_new(self, hold: bool) -> None:
+        """Hold each new tab until it is instrumented, so that its first requests are seen."""
+        if hold != self._holding:
+            await self._root.call(
+                "Target.setAutoAttach",
+                autoAttach=True,
+                waitForDebuggerOnStart=hold,
+                flatten=True,
+                filter=[{"type": "page"}],
+            )
+            self._holding = hold
 
     async def add(self) -> Tab:
         tab = Tab(*await blank_tab(self._browser), self._activity, None)
@@ -72,7 +77,7 @@ class Tabs:
         info = event["targetInfo"]
         channel = self._browser.connection.channel(event["sessionId"])
         opener = next((tab for tab in self.open if tab.id == info.get("openerId")), None)
-        if opener and event["waitingForDebugger"]:
+        if opener:
             tab = Tab(info["targetId"], channel, self._activity, opener)
             address, write = opener.opening or (info["url"], False)
             opener.opening = None
@@ -80,7 +85,7 @@ class Tabs:
                 tab.main.requested(address, write, opener.main.address)
             self.open.append(tab)
             self._activity.touch()
-        elif event["waitingForDebugger"]:
+        elif event["waitingForDebugger"] or not self._holding:  # any other is one that blank_tab asked for
             channel.post("Runtime.runIfWaitingForDebugger")
             self._root.post("Target.detachFromTarget", sessionId=channel.session)
 

@@ -120,7 +120,7 @@ def test_tones(show: Show) -> None:
     screen = show(
         """<div class='form-row errors'><ul class=errorlist><li>Required</ul><p>Help</p><input></div>
         <p role=alert>Saved<p role=alert class=alert-danger>Refused<p><output>7</output><p class=toast>Sent</p>
-        <div class=messages><p class=message>Hi<p class=message>Bye</div><p class=terror>Plain"""
+        <div class=messages><p class=message>Hi<p class=message>Bye</div><p class="terror btn-danger">Plain"""
     )
     assert {each.name: each.tone for each in screen.elements if each.name} == {
         **{"Required": "error", "Refused": "error", "Saved": "notice", "7": "notice", "Sent": "notice"},

@@ -3,6 +3,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from websockets.sync.server import serve
 
 from skillstream.devices.web.device import WebDevice
 from skillstream.errors import DeviceError, NotSent
@@ -97,6 +98,20 @@ def test_a_scripts_request_is_followed(web: Driver, show: Show, server: Site, ca
     assert (screen.busy, screen.requests) == (True, (Request(True, None),))
     gate.set()
     assert web.until(answered).requests == (Request(True, 409),)
+
+
+def test_a_websocket_message_is_a_finished_write(web: Driver, show: Show) -> None:
+    with serve(lambda peer: [peer.send(message) for message in peer], "127.0.0.1", 0) as echo:
+        threading.Thread(target=echo.serve_forever, daemon=True).start()
+        show(
+            f"""<button id=b onclick="s.send('Echo')"></button><script>
+            s = new WebSocket("ws://127.0.0.1:{echo.socket.getsockname()[1]}");
+            s.onopen = s.onmessage = (event) => b.textContent = event.data ?? "Send"</script>"""
+        )
+        web.act("click", "Send")
+        screen = web.sees("Echo")
+        web.evaluate("s.close()")
+    assert (screen.requests, screen.busy) == ((Request(True, 200),), False)
 
 
 def test_requests_outlive_their_page(web: Driver, show: Show, server: Site) -> None:

@@ -73,8 +73,9 @@ function aimText(ref, text) {
 
 function findOption(select, label) {
   const options = [...select.options];
-  let found = options.filter((option) => optionLabel(option) === tidy(label));
-  if (!found.length) found = options.filter((option) => optionLabel(option).toLowerCase() === tidy(label).toLowerCase());
+  const wanted = tidy(label);
+  let found = options.filter((option) => optionLabel(option) === wanted);
+  if (!found.length) found = options.filter((option) => optionLabel(option).toLowerCase() === wanted.toLowerCase());
   if (found.length !== 1) throw new Held(`has ${found.length ? `${found.length} options` : "no option"} "${label}"`);
   if (found[0].matches(":disabled")) throw new Held(`has its option "${label}" disabled`);
   return found[0];

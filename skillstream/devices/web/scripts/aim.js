@@ -86,7 +86,8 @@ function coverOf(hit) {
   const floating = current().items.filter((item) => item.floating);
   const over = [...ancestry(hit)].map((node) => floating.find((item) => item.node === node)).find(Boolean);
   // A bare backdrop stands for the dialog that it belongs to.
-  const dialog = floating.findLast((item) => DIALOG_ROLES.has(item.role)) ?? floating.findLast((item) => item.kids.length);
+  const dialog =
+    floating.findLast((item) => DIALOG_ROLES.has(item.role)) ?? floating.findLast((item) => item.kids.length);
   return (over && !over.kids.length ? (dialog ?? over) : over)?.ref ?? null;
 }
 

@@ -34,8 +34,10 @@ wrap(globalThis, "fetch", (original, self, values) => {
   const request = values[0] instanceof Request ? values[0] : null;
   const reply = apply(original, self, values);
   const id = sent(values[1]?.method ?? request?.method ?? "GET", request?.url ?? values[0]);
-  // An opaque reply hides its status, but it is a reply.
-  return settling(reply, (response) => report("answered", id, response ? response.status || 200 : 0, !!response?.redirected));
+  return settling(reply, (response) => {
+    // An opaque reply hides its status, but it is a reply.
+    report("answered", id, response ? response.status || 200 : 0, !!response?.redirected);
+  });
 });
 
 // fetch resolves at the headers, and the page stays busy until it has read the body.

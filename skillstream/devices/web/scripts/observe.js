@@ -1,7 +1,8 @@
 // Reports the document as Elements, and tells Python when it may have changed since.
 
 const WAKING_EVENTS = [
-  "input", "change", "focusin", "focusout", "toggle", "load", "error", "transitionend", "animationend", "scroll", "resize",
+  "input", "change", "focusin", "focusout", "toggle", "load", "error",
+  "transitionend", "animationend", "scroll", "resize",
 ];
 const FIELD_POLL_MS = 100; // a script that sets a field's value fires no event and mutates nothing
 const MUTATIONS = { subtree: true, childList: true, attributes: true, characterData: true };
@@ -33,6 +34,11 @@ function changed() {
 function noteInvalid(event) {
   invalidFields.add(event.target);
   changed();
+}
+
+function noteClickHandler(event) {
+  handlesClicks.add(event.relatedTarget ?? event.composedPath()[0]);
+  mutated();
 }
 
 function focusedElement() {
@@ -80,7 +86,8 @@ function watch(look, { roots, fields }) {
 }
 
 function toElement(item, left, top, focused) {
-  const { node, rect, state } = item;
+  const { node, state } = item;
+  const rect = item.shape.getBoundingClientRect();
   const element = { role: item.role, ref: item.ref };
   if (item.parent) element.parent = item.parent.index;
   if (item.name) element.name = item.name;
@@ -138,7 +145,7 @@ function begin() {
   const [entry] = performance.getEntriesByType("navigation");
   report("arrived", entry?.responseStatus ?? 0, entry?.redirectCount > 0);
   addEventListener("skillstream-shadow", mutated, true);
-  addEventListener("skillstream-onclick", (event) => handlesClicks.add(event.relatedTarget ?? event.composedPath()[0]), true);
+  addEventListener("skillstream-onclick", noteClickHandler, true);
   addEventListener("formdata", notePost, true);
   listenForInput();
 }

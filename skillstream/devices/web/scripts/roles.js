@@ -9,7 +9,8 @@ const CELL_ROLES = words("cell columnheader rowheader");
 const ITEM_ROLES = words("row listitem article treeitem");
 const DIALOG_ROLES = words("dialog alertdialog");
 const CONTAINER_ROLES = words(
-  "table row list listitem article form group navigation dialog alertdialog alert status menu tablist listbox tree treeitem",
+  "table row list listitem article form group navigation dialog alertdialog alert status " +
+    "menu tablist listbox tree treeitem",
 );
 const KNOWN_ROLES = new Set([...PRESSED_ROLES, ...FIELD_ROLES, ...CELL_ROLES, ...CONTAINER_ROLES, "heading", "img"]);
 const UNREAD_TAGS = words("script style noscript template head datalist canvas video audio object embed");
@@ -35,6 +36,7 @@ const HIDDEN_VALUE = "••••";
 const SECRET_AUTOCOMPLETE = /current-password|new-password|one-time-code/i;
 const ERROR_CLASS = /(^|[\s_-])(errors?|errorlist|errornote|invalid|danger)($|[\s_-])/;
 const NOTICE_CLASS = /(^|[\s_-])(messagelist|success|toast|flash|notice|notification|snackbar|alert)($|[\s_-])/;
+const LOOKS_ONLY = /\S*(:|btn|button)\S*/gi; // `btn-danger` and `aria-invalid:border-red` are not messages
 const MESSAGE_CLASS = /(^|[\s_-])(messages?|msg)($|[\s_-])/;
 
 const tidy = (text) => (text ? text.replace(/\s+/g, " ").trim().toWellFormed() : "");
@@ -195,8 +197,7 @@ const classTones = new Map();
 /** "error", "notice", "message" (a notice unless it is one of many) or "", by a class attribute alone. */
 function classTone(classes) {
   if (!classTones.has(classes)) {
-    // Utility classes such as `aria-invalid:border-red` describe a state that the element may not be in.
-    const spaced = classes.replace(/\S*:\S*/g, "").replace(/([a-z])([A-Z])/g, "$1-$2").toLowerCase();
+    const spaced = classes.replace(LOOKS_ONLY, "").replace(/([a-z])([A-Z])/g, "$1-$2").toLowerCase();
     const tone = ERROR_CLASS.test(spaced) ? "error" : NOTICE_CLASS.test(spaced) ? "notice" : "";
     classTones.set(classes, tone || (MESSAGE_CLASS.test(spaced) ? "message" : ""));
   }

@@ -16,14 +16,15 @@ class Item {
   clickable = false;
   floating = false;
   state = null; // further fields of the Element
+  shape; // the node or range that gives its box. Measuring is the dearest part of a walk, so it is left till last.
 
   /** `aspect` tells apart the items of one node: the "element" itself, its "text", or why it is "invalid". */
-  constructor(node, aspect, role, name, rect) {
+  constructor(node, aspect, role, name, shape = node) {
     this.node = node;
     this.aspect = aspect;
     this.role = role;
     this.name = name;
-    this.rect = rect;
+    this.shape = shape;
   }
 
   get text() {
@@ -54,8 +55,12 @@ class Run {
   }
 }
 
-const isTiny = (rect) => rect.width <= HIDDEN_SIZE || rect.height <= HIDDEN_SIZE;
-const isShown = (el) => el.checkVisibility({ visibilityProperty: true }) && !isTiny(el.getBoundingClientRect());
+function isTiny(el) {
+  const { width, height } = el.getBoundingClientRect();
+  return width <= HIDDEN_SIZE || height <= HIDDEN_SIZE;
+}
+
+const isShown = (el) => el.checkVisibility({ visibilityProperty: true }) && !isTiny(el);
 const worksByLabel = (el) => el.localName === "input" && ["checkbox", "radio", "file"].includes(el.type);
 
 function rangeOf(first, last) {
@@ -105,14 +110,14 @@ class Walk {
     if (el.shadowRoot) this.#enter(el.shadowRoot);
 
     const role = plain && !FIELD_TAGS.has(tag) ? (TAG_ROLES.get(tag) ?? "") : roleOf(el, tag);
-    const rect = el.getBoundingClientRect();
     const position = style.position;
-    const floating = depth > 0 && (position === "fixed" || DIALOG_ROLES.has(role) || el.matches(":popover-open"));
+    const popover = position === "absolute" && el.matches(":popover-open");
+    const floating = depth > 0 && (position === "fixed" || DIALOG_ROLES.has(role) || popover);
     if (floating && style.opacity === "0" && style.pointerEvents === "none") return;
 
     let clipped = scope.clipped;
     if (position === "fixed" || (position === "absolute" && clipped === "static")) clipped = null;
-    if (depth > 0 && display !== "contents" && isClipped(style, rect, position)) clipped = position;
+    if (depth > 0 && display !== "contents" && isClipped(el, style, position)) clipped = position;
     const shown = !clipped && display !== "none" && style.visibility === "visible";
     if (shown && !plain && el.getAttribute("aria-busy") === "true") this.busy = true;
 
@@ -120,7 +125,7 @@ class Walk {
     const tone = plain && role !== "status" ? scope.tone : toneOf(el, tag, role, scope.tone);
     const mute = scope.mute || (tag === "label" && this.#namesField(el));
     const inner = { tone, mute: mute && tone === scope.tone, pointer, clipped, columns: scope.columns };
-    const seen = { el, tag, role, style, rect, shown, floating, depth, inner };
+    const seen = { el, tag, role, style, shown, floating, depth, inner };
     const inline = display.startsWith("inline") || display === "contents" || display.startsWith("ruby");
     const gap = display === "inline" || display === "contents" ? "" : " ";
     const acts = (pointer && !scope.pointer) || handlesClicks.has(el) || (!plain && hasClickAttribute(el));
@@ -172,8 +177,7 @@ class Walk {
     this.#children(seen, children, out, run);
     if (!run) return out;
     const shares = run.first > 0 || run.last < out.length || style.display === "contents";
-    const rect = shares ? rangeOf(own[0], own.at(-1)).getBoundingClientRect() : seen.rect;
-    const text = new Item(el, "text", "text", tidy(run.text), rect);
+    const text = new Item(el, "text", "text", tidy(run.text), shares ? rangeOf(own[0], own.at(-1)) : el);
     text.tone = inner.tone;
     text.kids = out.splice(run.first, run.last - run.first, text);
     return out;
@@ -181,12 +185,12 @@ class Walk {
 
   /** The items for an element that is neither a control nor part of its parent's text. */
   #block(seen, clickable) {
-    const { el, tag, role, rect, shown, floating, inner } = seen;
-    if (role === "frame") return shown && !isTiny(rect) ? [frameItem(seen)] : [];
+    const { el, tag, role, shown, floating, inner } = seen;
+    if (role === "frame") return shown && !isTiny(el) ? [frameItem(seen)] : [];
     if (role === "img" || (tag === "svg" && !el.querySelector("text, a, [role], foreignObject"))) {
       const name = ariaName(el) || attributeName(el, "alt") || iconName(el) || attributeName(el, "title");
       if (!shown || inner.mute || !(name || clickable)) return [];
-      return [Object.assign(new Item(el, "element", name ? "img" : "generic", name, rect), { clickable })];
+      return [Object.assign(new Item(el, "element", name ? "img" : "generic", name), { clickable })];
     }
     if (tag === "title" || tag === "desc" || tag === "defs") return [];
     if (role === "table") inner.columns = new Columns();
@@ -196,7 +200,7 @@ class Walk {
     const kids = this.#contents(seen);
     const only = kids.length === 1 ? kids[0] : null;
     if (!shown || (inner.mute && !floating)) return kids;
-    const item = new Item(el, "element", "generic", "", rect);
+    const item = new Item(el, "element", "generic", "");
     item.kids = kids;
     item.floating = floating;
     item.clickable = clickable;
@@ -212,14 +216,15 @@ class Walk {
       item.tone = inner.tone;
       if (!item.name) return item.kids;
     } else if (clickable && !floating) {
-      if (only && only.role !== "text" && only.role !== "img") return only.role === "heading" ? [asClickable(only)] : kids;
-      if (!kids.length && isTiny(rect)) return [];
+      if (only?.role === "heading") only.clickable = true;
+      if (only && only.role !== "text" && only.role !== "img") return kids;
+      if (!kids.length && isTiny(el)) return [];
       const text = item.text.slice(0, only ? undefined : MAX_WRAPPER_NAME);
       item.name = ariaName(el) || tidy(text) || attributeName(el, "title") || iconName(el);
       item.kids = only ? only.kids : kids;
       item.tone = only?.tone ?? "";
       item.state = { hint: hintOf(el, item.name), checked: checkedOf(el, tag), expanded: expandedOf(el, tag) };
-    } else if (floating ? !kids.length && isTiny(rect) : kids.length < 2 || seen.depth === 0 || isRowGroup(seen)) {
+    } else if (floating ? !kids.length && isTiny(el) : kids.length < 2 || seen.depth === 0 || isRowGroup(seen)) {
       return kids;
     } else {
       item.name = attributeName(el, "aria-label");
@@ -229,9 +234,9 @@ class Walk {
   }
 
   #cell(seen, clickable) {
-    const { el, role, rect, inner } = seen;
+    const { el, role, inner } = seen;
     const column = inner.columns?.place(el) ?? "";
-    let item = new Item(el, "element", inner.columns?.inHeader ? "columnheader" : role, "", rect);
+    let item = new Item(el, "element", inner.columns?.inHeader ? "columnheader" : role, "");
     item.kids = this.#contents(seen);
     if (!seen.shown) return item.kids;
     item.clickable = clickable;
@@ -244,16 +249,13 @@ class Walk {
   #control(seen) {
     const { el, tag, role, shown, inner, floating } = seen;
     const labels = this.#labels.get(el) ?? [];
-    let rect = seen.rect;
-    if (worksByLabel(el) && (!shown || isTiny(rect))) {
-      const label = labels.find(isShown);
-      if (!label) return null;
-      rect = label.getBoundingClientRect();
-    } else if (!shown || (isTiny(rect) && FIELD_TAGS.has(tag) && !rect.width && !rect.height)) return null;
+    const visible = shown && !(FIELD_TAGS.has(tag) && isTiny(el));
+    const shape = visible ? el : worksByLabel(el) && labels.find(isShown);
+    if (!shape) return null;
 
-    const item = new Item(el, "element", role, controlName(el, tag, role, labels), rect);
+    const item = new Item(el, "element", role, controlName(el, tag, role, labels), shape);
     const state = (item.state = {
-      field: el.getAttribute("name"),
+      field: attributeName(el, "name"),
       hint: hintOf(el, item.name),
       link: tag === "a" && typeof el.href === "string" ? el.href : "",
       checked: checkedOf(el, tag),
@@ -278,17 +280,13 @@ class Walk {
   }
 }
 
-function isClipped(style, rect, position) {
-  if (isTiny(rect)) {
-    const across = rect.width <= HIDDEN_SIZE && style.overflowX !== "visible";
-    if (across || (rect.height <= HIDDEN_SIZE && style.overflowY !== "visible")) return true;
-  }
+function isClipped(el, style, position) {
+  if (style.overflow !== "visible" && isTiny(el)) return true;
   return position === "absolute" && /^rect\(([01]px,? ?){4}\)$/.test(style.clip);
 }
 
 const hasClickAttribute = (el) => el.hasAttribute("onclick") || (el.hasAttribute("tabindex") && el.tabIndex >= 0);
 const isRowGroup = ({ tag, el }) => tag === "tbody" || tag === "thead" || tag === "tfoot" || el.role === "rowgroup";
-const asClickable = (item) => Object.assign(item, { clickable: true });
 
 /** Makes an item that holds nothing but text into that text. */
 function absorbText(item, role) {
@@ -301,14 +299,14 @@ function absorbText(item, role) {
   item.kids = single ? kids[0].kids : [];
 }
 
-function frameItem({ el, rect, floating }) {
-  const item = new Item(el, "frame", "generic", ariaName(el) || attributeName(el, "title"), rect);
+function frameItem({ el, floating }) {
+  const item = new Item(el, "frame", "generic", ariaName(el) || attributeName(el, "title"));
   item.floating = floating;
-  item.state = { field: el.getAttribute("name") };
+  item.state = { field: attributeName(el, "name") };
   return item;
 }
 
-function refusal({ node, name, rect }) {
+function refusal({ node, name, shape }) {
   const text = tidy(`${name || node.name || "A field"}: ${node.validationMessage}`);
-  return Object.assign(new Item(node, "invalid", "text", text, rect), { tone: "error" });
+  return Object.assign(new Item(node, "invalid", "text", text, shape), { tone: "error" });
 }
