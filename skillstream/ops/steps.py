@@ -33,8 +33,10 @@ _FORMS = {
 }
 _QUOTED = "|".join(rf"{opening}.*?{closing}(?=\s|$)" for opening, closing in QUOTES.items())
 _WORD = re.compile(rf"(?:(role|near|slot|name|label)=)?(?:({_QUOTED})|(\S+))", re.IGNORECASE)
-_HELP = f"Steps: {'; '.join(_FORMS.values())}.\n"
+_HELP = (
+    f"Steps: {'; '.join(_FORMS.values())}.\n"
     "Quote text that has spaces. Add role=ROLE or near=TEXT to pick one of several."
+)
 
 
 class _Orders(Steps[Order]):
