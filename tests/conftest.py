@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import pytest
 
-import skillstream
+from skillstream import Client
 from tests.apps.app import App
 from tests.apps.django_admin import DjangoAdmin, serve_admin
 from tests.apps.server import serve
@@ -33,8 +33,8 @@ def home(tmp_path: Path) -> Path:
 
 
 @pytest.fixture
-def client(home: Path) -> Iterator["skillstream.Client"]:
-    with skillstream.Client(home=home) as client:
+def client(home: Path) -> Iterator[Client]:
+    with Client(home=home) as client:
         yield client
 
 

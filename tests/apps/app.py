@@ -1,6 +1,7 @@
 """What the small apps share: a frame round each page, a single-page mode, and a record of every write."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
 from typing import ClassVar
@@ -61,6 +62,8 @@ class App:
     """Seconds before that shell asks for its first view."""
     delay: float = 0
     """Seconds that each reply takes."""
+    clock: Callable[[], float] = time.time
+    """For the time of day in each page's footer."""
     address: str = field(default="", init=False)
 
     def __post_init__(self) -> None:
@@ -100,8 +103,9 @@ class App:
         return Reply("<title>404 Not Found</title><h1>Not Found</h1>", 404)
 
     def _frame(self, markup: str) -> str:
+        made = time.strftime("%H:%M:%S", time.gmtime(self.clock()))
         return f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>{self.title} · Acme</title>
             <link rel="icon" href="data:,"><style>{_STYLE}</style><script>{_POST}</script>{self.head}
             <header><b>Acme</b><nav><a href="/">Home</a> <a href="/help">Help</a></nav></header>
             <main>{markup}</main>
-            <footer><small>© Acme Ltd. Page made at {time.strftime("%H:%M:%S")}.</small></footer>"""
+            <footer><small>© Acme Ltd. Page made at {made}.</small></footer>"""
