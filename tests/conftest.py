@@ -11,6 +11,8 @@ from tests.apps.app import App
 from tests.apps.django_admin import DjangoAdmin, serve_admin
 from tests.apps.server import serve
 
+pytest_plugins = ["tests.standin.fixtures"]
+
 AnApp = TypeVar("AnApp", bound=App)
 
 

@@ -12,6 +12,9 @@ class Near(Struct, frozen=True, omit_defaults=True):
 
     text: str
     column: str = ""
+    kind: str = ""
+    position: int | None = None
+    """Where no column does, these tell the row's name from the same text in, say, its note."""
     reach: tuple[int, int] | None = None
     """Outside a row: how many levels the element and the text each lie below the container that they share."""
 

@@ -83,8 +83,10 @@ def find_slots(instruction: str, taken: Sequence[Taken]) -> dict[str, str]:
             if spans and (is_quoted(instruction, *spans[0]) or (is_record and spans[0][0] > 0)):
                 offers.append((step.before[index].column or "item", step.label))
         for name, value in offers:
-            if len(occurrences(instruction, value)) > list(values.values()).count(value):
-                values[_fresh_name(name, values)] = value
+            spans = occurrences(instruction, value, any_case=action.verb == "select")
+            written = instruction[slice(*spans[0])] if spans else ""
+            if len(spans) > list(values.values()).count(written):
+                values[_fresh_name(name, values)] = written
     # A quoted span that a step types as a part of its text.
     for found in re.finditer(r'"([^"]+)"|“([^”]+)”', instruction):
         value = found[1] or found[2]

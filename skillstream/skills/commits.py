@@ -1,10 +1,12 @@
 """Tells the steps that may change data from those that a trace shows to be harmless."""
 
+import re
+
 from skillstream.schemas.action import SETTING_VERBS, Action
 from skillstream.skills.checking import Sent
-from skillstream.skills.locating import leads_away
+from skillstream.skills.locating import leads_away, signal
 from skillstream.skills.view import View, path_of
-from skillstream.skills.vocabulary import CHANGES_DATA, DISMISSALS, SEARCHES, plain
+from skillstream.skills.vocabulary import CHANGES_DATA, DISMISSALS, NOUNS, SEARCHES, SHOWS, plain
 
 _MOVING_KEYS = frozenset({"tab", "shift+tab", "escape", "pageup", "pagedown", "home", "end"})
 _ARROW_KEYS = frozenset({"arrowup", "arrowdown", "arrowleft", "arrowright"})
@@ -38,20 +40,32 @@ def is_commit(sent: Sent, after: View, *, typed: bool) -> bool:
     element, label = before[index], before.label(index)
     if is_dismissal(sent, after):
         return False
-    if CHANGES_DATA.search(label) and not before.is_input(index) and not (element.column and element.role == "link"):
+    if not before.is_input(index) and _sounds_like_a_change(before, index):
         return True
     if leads_away(before, index):
         # A link that ends elsewhere than it pointed was redirected, as one that does something usually is.
         arrived = after.path.rstrip("/") == path_of(element.link).rstrip("/")
-        risky = CHANGES_DATA.search(label) and CHANGES_DATA.search(element.link.replace("_", " "))
-        return bool(risky) or not (arrived or len(after.screen.files) > len(before.screen.files))
+        return not (arrived or len(after.screen.files) > len(before.screen.files))
     if wrote:
         return True
     if element.expanded is not None or element.role in ("tab", "option") or action.verb == "download":
         return False
     if element.role == "searchbox" or SEARCHES.fullmatch(plain(label)) or _in_search_form(before, index):
         return False
+    if SHOWS.match(label):
+        return False
     return typed or not _opens_something(before, after)
+
+
+def _sounds_like_a_change(view: View, index: int) -> bool:
+    label, link = view.label(index), signal(view, index, "link")
+    if not link:
+        return bool(CHANGES_DATA.search(label))
+    if not re.search(r"[\d?]", link):
+        label = NOUNS.sub("", label)
+    # A link in a table may be a record's name, such as a ticket called "Cancel my order".
+    is_name = view[index].column and len(label.split()) > 1 and not CHANGES_DATA.search(link.replace("_", " "))
+    return bool(CHANGES_DATA.search(label)) and not is_name
 
 
 def is_dismissal(sent: Sent, after: View) -> bool:

@@ -14,7 +14,7 @@ from skillstream.skills.binding import Binding, bind, slot_of
 from skillstream.skills.checking import Sent, acted_on, has_happened, showing, unmet_setting
 from skillstream.skills.describing import Clues, describe
 from skillstream.skills.expecting import Known, effect_of, identity_marks, place_of
-from skillstream.skills.phrasing import parse, type_of
+from skillstream.skills.phrasing import parse, type_of, with_derived
 from skillstream.skills.recording import Taken, straighten, unfold
 from skillstream.skills.template import abstract, escape, fold, literal, slots_in, split
 from skillstream.skills.view import View
@@ -60,7 +60,11 @@ class _Compiler:
 
     def __init__(self, binding: Binding, steps: list[Taken], expects: Sequence[str], weights: Weights) -> None:
         self._binding, self._steps, self._weights = binding, steps, weights
-        self._known = Known({name: value for name, value in binding.values.items() if type_of(value) != "secret"})
+        values = with_derived([slot_of(name, binding) for name in binding.values], binding.values)
+        values = {name: value for name, value in values.items() if values.get(f"{name}_name") != value}
+        values = {name: value for name, value in values.items() if type_of(value) != "secret"}
+        common = (name for name, value in values.items() if plain(value) in COMMANDS or binding.is_wording(value))
+        self._known = Known(values, common=frozenset(common))
         self._expected = [Mark(abstract(text, self._known.values), "contained") for text in expects]
 
     def states(self, last: View) -> Iterator[State]:
@@ -86,7 +90,7 @@ class _Compiler:
     def _locator(self, taken: Taken) -> Locator | None:
         if taken.move.element is None:
             return None
-        given = self._binding.given()
+        given = self._binding.given() | (self._known.values.keys() - self._binding.values.keys())
         values = {
             name: value
             for name, value in self._known.values.items()
@@ -107,7 +111,7 @@ class _Compiler:
         """Note the record that the step picked: its other cells are data, wherever they show up later."""
         picking = {name for text in _naming(locator) for name in slots_in(text)}
         if taken.move.action.verb == "read" and taken.move.answer:
-            self._known = Known(self._known.values, (*self._known.data, taken.move.answer), self._known.picking)
+            self._known = self._known.adding([taken.move.answer])
         if not picking or taken.move.element is None:
             return False
         view = taken.before
@@ -116,7 +120,7 @@ class _Compiler:
         fields = [element.value for element in taken.after.elements if element.role == "textbox"]
         data = [text for text in cells + fields if len(text) > 2 and plain(text) not in COMMANDS]
         data = [text for text in data if not slots_in(abstract(text, self._known.values))]
-        self._known = Known(self._known.values, (*self._known.data, *data), self._known.picking | picking)
+        self._known = self._known.adding(data, picking)
         return True
 
     def _step(self, at: int, locator: Locator | None) -> Step:

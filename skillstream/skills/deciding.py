@@ -16,6 +16,7 @@ from skillstream.skills import checking
 from skillstream.skills.checking import Sent
 from skillstream.skills.dialogs import dismissal, obstacle, summary
 from skillstream.skills.locating import Found, Missing, locate
+from skillstream.skills.phrasing import with_derived
 from skillstream.skills.reading import locate_value, value_of
 from skillstream.skills.template import fill, fold
 from skillstream.skills.view import View
@@ -23,6 +24,9 @@ from skillstream.skills.vocabulary import WORKING
 
 MAX_DIALOGS = 5
 """Dialogs cleared in one run. An app that keeps showing them is not in a state to be worked in."""
+MAX_SCROLLS = 200
+_IDLE_SCROLLS = 10
+"""Scrolls in a row that bring nothing new. A batch of a list is seldom taller than that many screens."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Progress:
     """The page and ref of each click that cleared a dialog."""
     cover: int | None = None
     """The ref of what the device found lying over the element."""
+    scrolls: tuple[Sent, ...] = ()
+    """The last step and its repeats, if it was a scroll."""
 
     def covered_by(self, cover: int | None) -> "Progress":
         return replace(self, cover=cover)
@@ -55,7 +61,7 @@ class Act:
     """The progress once the action is sent."""
     deviation: Deviation | None = None
     aside: bool = False
-    """It clears a dialog, and is no step of the skill's path."""
+    """It clears a dialog or scrolls on, and is no step of the skill's path."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +101,7 @@ class Decider:
     healing: bool = True
 
     def begin(self, values: dict[str, str]) -> Progress:
-        return Progress(values, self.skill.start)
+        return Progress(with_derived(self.skill.slots, values), self.skill.start)
 
     def decide(self, progress: Progress, view: View, *, late: bool) -> Decision:
         if progress.awaited:
@@ -192,6 +198,7 @@ class Decider:
             passed=(*progress.passed, view),
             settings=() if step.commit else settings,
             cover=None,
+            scrolls=(sent,) if action.verb == "scroll" and action.text else (),
         )
         deviation = Deviation("minor", state.name, found.deviation) if found and found.deviation else None
         return Act(state, action, index, step.commit, then, deviation)
@@ -208,7 +215,9 @@ class Decider:
         if index is not None and (clearing := _clear(state, progress, view, index, commit=False)):
             detail = f'Cleared "{summary(view, layer)}" with "{view.label(index)}"'
             return replace(clearing, deviation=Deviation("moderate", state.name, detail))
-        return Stop(state, "blocked", f'"{summary(view, layer)}" is in the way, and has no safe way to close it.')
+        locator = state.step.locator if state.step else None
+        wanted = f'"{fill(locator.label, progress.values)}"' if locator else "the page"
+        return Stop(state, "blocked", f'"{summary(view, layer)}" covers {wanted}, and has no safe way to close it.')
 
     def _lost(self, stop: Stop, progress: Progress, view: View, late: bool) -> Decision:
         """No expected state holds. Stop at once where the screen says why; else give the app its time."""
@@ -223,6 +232,8 @@ class Decider:
             blocked = self._obstructed(stop.state, progress, view, view.modal)
             if late or isinstance(blocked, Act):
                 return blocked
+        if stop.code in ("not_found", "drift") and not elsewhere and (scroll := _scroll_on(stop.state, progress, view)):
+            return scroll
         if late and any(request.status == 0 or (request.status or 0) >= 500 for request in view.screen.requests):
             return Stop(stop.state, "app_error", f"A request to the app failed. {stop.reason}")
         return stop if late or stop.code == "ambiguous" else Wait()
@@ -243,6 +254,16 @@ def _needs_sign_in(view: View) -> bool:
 
 def _expects_dialog(state: State) -> bool:
     return bool(state.step and state.step.locator and state.step.locator.layered)
+
+
+def _scroll_on(state: State, progress: Progress, view: View) -> Act | None:
+    """A list that grows as it is scrolled is scrolled until the element is there, or the list has ended."""
+    scrolls = progress.scrolls
+    idle = sum(each.before.content == view.content for each in scrolls[-_IDLE_SCROLLS:])
+    if not scrolls or idle == _IDLE_SCROLLS or len(scrolls) >= MAX_SCROLLS:
+        return None
+    sent = Sent(scrolls[0].action, view, checking.acted_on(scrolls[0], view))
+    return Act(state, sent.action, sent.index, False, replace(progress, scrolls=(*scrolls, sent)), aside=True)
 
 
 def _clear(state: State, progress: Progress, view: View, index: int, *, commit: bool) -> Act | None:

@@ -94,7 +94,11 @@ def _label(view: View, index: int, label: str, clues: Clues, reads: bool) -> str
     """A label stays literal where it is the app's own word, even if a value happens to equal it."""
     is_field = reads or (view.is_input(index) and view[index].role not in TOGGLE_ROLES)
     is_own = plain(label) in COMMANDS or (is_field and view.item(index) is None)
-    values = {name: value for name, value in clues.values.items() if not (is_own and name in clues.typed)}
+    values = {
+        name: value
+        for name, value in clues.values.items()
+        if not (name in clues.typed and (is_own or plain(value) in COMMANDS))
+    }
     if is_own and view[index].role == "button" and not view[index].column:
         values = {name: value for name, value in values.items() if not _shown_apart(view, index, value)}
     template = _identity(label, _untyped_first(label, values, clues))
@@ -131,7 +135,7 @@ def _rows(view: View, index: int, locator: Locator, clues: Clues, rivals: list[i
     """What names the element's row: the slots that it shows or, failing that, its first text of its own."""
     item = view.item(index)
     around = [
-        (i, Near("", view[i].column, None if item is not None else distance))
+        (i, Near("", view[i].column, reach=None if item is not None else distance))
         for i, element in enumerate(view.elements)
         if element.name and i != index and not view.is_input(i) and element.role != "columnheader"
         if (view.item(i) == item if item is not None else bool(rivals or clues.near))
@@ -148,7 +152,7 @@ def _rows(view: View, index: int, locator: Locator, clues: Clues, rivals: list[i
                 is_own_word = typed and plain(view[i].name) in COMMANDS
                 if slots_in(text) and not is_own_word and (not whole or not "".join(split(text)[0])):
                     used.update(slots_in(text))
-                    yield replace(near, text=text)
+                    yield _placed(view, i, replace(near, text=text))
     in_table = item is not None and view[item].role == "row" and (reads or not view.is_input(index))
     if not used and (rivals or clues.near or in_table):
         said = [pair for pair in around if clues.near and occurrences(view[pair[0]].name, clues.near, any_case=True)]
@@ -158,6 +162,14 @@ def _rows(view: View, index: int, locator: Locator, clues: Clues, rivals: list[i
             if not rivals or len(others) < len(rivals):
                 yield literal
                 return
+
+
+def _placed(view: View, anchor: int, near: Near) -> Near:
+    if near.column:
+        return near
+    kind, parent = signal(view, anchor, "kind"), view[anchor].parent
+    twins = [i for i in view.inside(view.row(anchor)) if view[i].parent == parent and signal(view, i, "kind") == kind]
+    return replace(near, kind=escape(kind), position=view.position(anchor) if len(twins) > 1 else None)
 
 
 def _closer(view: View, rival: int, anchor: int, distance: tuple[int, int]) -> bool:

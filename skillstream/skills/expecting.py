@@ -13,7 +13,7 @@ from skillstream.schemas.slot import Values
 from skillstream.skills.checking import Sent, complaints, has_happened, new_texts, showing, unmet_setting
 from skillstream.skills.describing import mask_path
 from skillstream.skills.recording import Taken
-from skillstream.skills.template import abstract, is_usable, literal, slots_in
+from skillstream.skills.template import abstract, fold, is_quoted, is_usable, literal, occurrences, slots_in
 from skillstream.skills.view import View
 from skillstream.skills.vocabulary import WORKING
 
@@ -31,10 +31,25 @@ class Known:
     data: tuple[str, ...] = ()
     picking: frozenset[str] = frozenset()
     """The slots that name a record."""
+    common: frozenset[str] = frozenset()
+    """The slots whose value is a word that the app may use by itself, such as "New"."""
+
+    def adding(self, data: Iterable[str], picking: Iterable[str] = ()) -> "Known":
+        return Known(self.values, (*self.data, *data), self.picking.union(picking), self.common)
 
     def template(self, text: str) -> str:
-        template = abstract(text, self.values, data=self.data, masked=True)
+        vague = {
+            name: self.values[name]
+            for name in self.common & self.values.keys()
+            if not _is_set_off(text, self.values[name])
+        }
+        values = {name: value for name, value in self.values.items() if name not in vague}
+        template = abstract(text, values, data=(*self.data, *vague.values()), masked=True)
         return template if is_usable(template) and len(literal(template)) <= _MAX_MARK else ""
+
+
+def _is_set_off(text: str, value: str) -> bool:
+    return fold(text) == fold(value) or any(is_quoted(text, *span) for span in occurrences(text, value))
 
 
 def place_of(view: View, before: View | None, known: Known) -> Place | None:

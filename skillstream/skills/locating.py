@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from skillstream.schemas.locator import Locator, Near, Pin, Weights
 from skillstream.schemas.screen import FIELD_ROLES, TOGGLE_ROLES
 from skillstream.schemas.slot import Values
-from skillstream.skills.template import fill, fold, matcher, slots_in, split
+from skillstream.skills.template import escape, fill, fold, matcher, slots_in, split
 from skillstream.skills.view import PRESSED_ROLES, TEXT_ROLES, View, path_of
 from skillstream.skills.vocabulary import CHANGES_DATA, are_synonyms, is_reworded, plain
 
@@ -44,7 +44,8 @@ def locate(
     family = [index for index in kin(view, locator.role) if _in_column(locator, view, index)]
     named = _named(locator, view, values, family)
     if slots_in(locator.label):
-        found = in_rows(locator, view, values, (index for index in named if _is_alike(locator, view, index)))
+        alike = [index for index in named if _is_alike(locator, view, index)]
+        found = in_rows(locator, view, values, alike if locator.column else _of_kind(view, alike, locator.kind))
         return _only(view, found, fill(locator.label, values))
 
     for near in locator.near:
@@ -125,6 +126,9 @@ def anchors(near: Near, view: View, values: Values) -> list[int]:
     found = [index for index in found if not view.is_input(index)]
     if near.column and _has_column(view, near.column):
         found = [index for index in found if plain(view[index].column) == plain(near.column)]
+    elif near.kind:
+        found = _of_kind(view, found, near.kind)
+        found = [index for index in found if near.position in (None, view.position(index))]
     return _prefer_exact(found, lambda index: view[index].name, fill(near.text, values))
 
 
@@ -134,6 +138,14 @@ def reach(view: View, index: int, anchor: int) -> tuple[int, int] | None:
     shared = set(ups) & set(downs)
     up, down = ([each for each in side if each not in shared] for side in (ups, downs))
     return None if view.item(index) in up or view.item(anchor) in down else (len(up), len(down))
+
+
+def _of_kind(view: View, found: list[int], kind: str) -> list[int]:
+    """Those of the recorded kind, unless the app no longer has that kind at all."""
+    same = [index for index in found if escape(signal(view, index, "kind")) == kind]
+    if same or not any(escape(signal(view, index, "kind")) == kind for index in view.texts):
+        return same or found
+    return []
 
 
 def _has_column(view: View, column: str) -> bool:

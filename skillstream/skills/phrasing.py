@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
 from itertools import islice
+from pathlib import PurePath
 
 from skillstream.schemas.slot import Slot, SlotType
 from skillstream.skills.secrets import REFERENCE
@@ -65,6 +66,11 @@ def parse(instruction: str, phrasing: str, slots: Sequence[Slot], *, raw_secrets
     if len(sound) > 1:
         return Parse(doubt="Its values can be told apart in more than one way. Put each in quotes.")
     return next(iter(sound or parses), None)
+
+
+def with_derived(slots: Sequence[Slot], values: Mapping[str, str]) -> dict[str, str]:
+    """The values, and the other forms in which an app shows them: a file goes by its name, not its path."""
+    return {**values, **{f"{s.name}_name": PurePath(values[s.name]).name for s in slots if s.type == "file"}}
 
 
 def check_values(slots: Sequence[Slot], values: Mapping[str, str], instruction: str) -> str:

@@ -7,7 +7,7 @@ from skillstream.schemas.action import SETTING_VERBS
 from skillstream.schemas.trace import Move, Trace
 from skillstream.skills.checking import Sent, refusal
 from skillstream.skills.commits import closes_layer, is_commit, is_dismissal
-from skillstream.skills.view import View
+from skillstream.skills.view import View, is_password
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Taken:
 
     @property
     def signs_in(self) -> bool:
-        filled = any(element.secret and element.value for element in self.before.elements)
+        filled = any(is_password(element) and element.value for element in self.before.elements)
         return self.commit and filled and self.before.asks_to_sign_in and not self.after.asks_to_sign_in
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
 from skillstream.schemas.screen import DIALOG_ROLES, FIELD_ROLES, ITEM_ROLES, TOGGLE_ROLES, Element, Screen
-from skillstream.skills.vocabulary import SIGNS_IN, WORKING
+from skillstream.skills.vocabulary import SIGNS_IN, WORKING, plain
 
 TEXT_ROLES = frozenset({"text", "heading", "cell", "rowheader", "columnheader", "img"})
 PRESSED_ROLES = frozenset({"button", "link", "menuitem", "tab", "option", "treeitem"})
@@ -19,6 +19,11 @@ def path_of(address: str) -> str:
     parts = urlsplit(address)
     route = "#" + parts.fragment.partition("?")[0] if parts.fragment.startswith(("/", "!")) else ""
     return unquote(parts.path + route)
+
+
+def is_password(element: Element) -> bool:
+    """Also while a "Show" button has made it a plain field."""
+    return element.secret or (element.role == "textbox" and plain(element.name) in ("password", "passwort", "密码"))
 
 
 class View:
@@ -139,7 +144,7 @@ class View:
 
     @cached_property
     def asks_to_sign_in(self) -> bool:
-        passwords = sum(element.secret for element in self.elements)
+        passwords = sum(map(is_password, self.elements))
         prompts = (element.name for element in self.elements if element.role in ("button", "heading"))
         return passwords == 1 and any(SIGNS_IN.search(text) for text in (self.screen.title, *prompts))
 

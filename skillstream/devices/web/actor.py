@@ -17,6 +17,7 @@ from skillstream.errors import DeviceError, NotSent, UsageError
 from skillstream.schemas.action import Action
 from skillstream.schemas.screen import Element
 
+_NEXT_FRAME = "new Promise((done) => { requestAnimationFrame(() => setTimeout(done)); setTimeout(done, 100); })"
 _DIRECTIONS = {"up": -1, "down": 1, "": 0}
 
 
@@ -180,6 +181,10 @@ class Actor:
     async def _scroll(self, direction: str) -> None:
         if direction not in _DIRECTIONS:
             raise UsageError(f'A page scrolls "up" or "down", not {direction!r}.')
+        # A list that loads as its end comes into view notices only what lasts from one frame to the next.
+        painted = self._tab.channel.call("Runtime.evaluate", expression=_NEXT_FRAME, awaitPromise=True)
+        with suppress(Refused):
+            await self._tab.race(painted, lambda: self._tab.unreachable)
         await self._ask(self._document, "scroll", self._ref, _DIRECTIONS[direction], acts=True)
 
     async def _upload(self, name: str) -> None:

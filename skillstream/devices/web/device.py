@@ -235,7 +235,8 @@ class WebDevice:
         """What the tab shows, or None if it moved on meanwhile."""
         self._dialog = tab.dialog
         if tab.dialog:
-            return Sight(tab.main.address, elements=tab.dialog.elements)
+            page = self._last if self._shown == (tab.id, tab.main.documents) else Screen("")
+            return Sight(tab.main.address, title=page.title, elements=tab.dialog.over(page.elements))
         if tab.unreachable:
             return None
         if tab.main.failed:

@@ -1,5 +1,7 @@
 """A JavaScript dialog, shown as elements and answered by acting on them."""
 
+from msgspec.structs import replace
+
 from skillstream.devices.web.cdp import Json
 from skillstream.errors import NotSent
 from skillstream.schemas.action import Action
@@ -29,6 +31,12 @@ class Dialog:
         if kind != "alert":
             elements.append(Element("button", _CANCEL, 0, "Cancel", clickable=True))
         return tuple(elements)
+
+    def over(self, page: tuple[Element, ...]) -> tuple[Element, ...]:
+        """The dialog on top of the page as it was last seen, since a page cannot be read while it shows one."""
+        below = tuple(element for element in page if element.ref < _BOX)
+        box, *inside = self.elements
+        return (*below, box, *(replace(element, parent=len(below)) for element in inside))
 
     def answer(self, action: Action, element: Element | None) -> bool | None:
         """Whether the action accepts or dismisses the dialog, or None if it only fills the field."""

@@ -204,14 +204,14 @@ def test_a_dialog_is_a_screen(web: Driver, show: Show, call: str, button: str, r
     web.act("click", ask)
     screen = web.observe()
     kind = call.partition("(")[0]
-    assert (screen.elements[0].kind, screen.elements[0].modal) == (f"native:{kind}", True)
-    assert outline(screen)[:2] == ["alertdialog", " text Sure?"]
+    assert (screen.elements[1].kind, screen.elements[1].modal) == (f"native:{kind}", True)
+    assert outline(screen)[:3] == ["button Ask", "alertdialog", " text Sure?"]
     assert ("Cancel" in names(screen)) == (kind != "alert")
     with pytest.raises(NotSent) as held:
         web.act("click", ask)
-    assert held.value.cover == screen.elements[0].ref
+    assert held.value.cover == screen.elements[1].ref
     if kind == "prompt":
-        web.act("type", screen.elements[2], result)
+        web.act("type", screen.elements[3], result)
     web.act("click", button)
     assert web.sees(result).page == 0
 
@@ -220,7 +220,7 @@ def test_leaving_a_page_is_asked_and_not_assumed(web: Driver, show: Show, server
     server.pages["/next"] = "<p>Next"
     show(f"<form method=post action=/next><button>Leave</button></form>{UNSAVED}")
     web.act("click", "Leave")
-    assert web.sees("Cancel").elements[0].kind == "native:beforeunload"
+    assert "native:beforeunload" in [element.kind for element in web.sees("Cancel").elements]
     web.act("click", "Cancel")
     screen = web.sees("Leave")
     assert (screen.busy, screen.requests) == (False, ())
@@ -233,7 +233,7 @@ def test_dialogs_at_load_and_from_a_list_hang_nothing(web: Driver, show: Show) -
     show("<script>alert('Hello')</script><select title=S onchange=confirm(this.value)><option>a<option>b</select>")
     web.act("click", "OK")
     web.act("select", "S", "b")
-    assert names(web.observe()) == ["b", "OK", "Cancel"]
+    assert names(web.observe()) == ["S", "b", "OK", "Cancel"]
     assert names(show("<p>Next run")) == ["Next run"]
 
 

@@ -94,7 +94,7 @@ function toElement(item, left, top, focused) {
   if (item.aspect !== "invalid" && item.parent?.node !== node) {
     const id = node.getAttribute("id");
     if (id) element.id = id.toWellFormed();
-    element.kind = kindOf(node, node.localName);
+    element.kind = kindOf(node, node.localName) + (item.clickable && !item.name ? iconOf(node) : "");
   }
   element.box = [Math.round(rect.x + left), Math.round(rect.y + top), Math.round(rect.width), Math.round(rect.height)];
   if (item.column) element.column = item.column;

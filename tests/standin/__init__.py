@@ -1,0 +1,1 @@
+"""A scripted stand-in for the hosted model, which the real SDK reaches over loopback."""
