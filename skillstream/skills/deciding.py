@@ -137,6 +137,8 @@ class Decider:
         is_setting = step.action.verb in SETTING_VERBS and not step.commit
         refused = "" if is_setting else checking.refusal(sent, view, values)
         if refused and not checking.any_sign(effect, sent, view, values):
+            if not late and not checking.new_texts(sent.before, view):
+                return Wait()  # the status has come, and the app's words may follow
             return Stop(state, "app_refused", f'The app refused: "{refused}"')
         if checking.fault_of(view):
             return Stop(state, "app_error", unmet)

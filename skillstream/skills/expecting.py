@@ -15,7 +15,7 @@ from skillstream.skills.describing import mask_path
 from skillstream.skills.recording import Taken
 from skillstream.skills.template import abstract, fold, is_quoted, is_usable, literal, occurrences, slots_in
 from skillstream.skills.view import View
-from skillstream.skills.vocabulary import WORKING
+from skillstream.skills.vocabulary import CLOCK, WORKING
 
 _MAX_MARK = 400
 """Characters outside the slots. Longer text is content that is likely to differ next time."""
@@ -58,7 +58,7 @@ def place_of(view: View, before: View | None, known: Known) -> Place | None:
     new = [text for text in view.headings if text not in old]
     if before is None:
         # The site's own name often comes first, and the title tends to repeat the page's real heading.
-        new.sort(key=lambda text: not view.screen.title.startswith(text))
+        new = sorted(new, key=lambda text: text == view.screen.title or not view.screen.title.startswith(text))
     heading = next(filter(None, map(known.template, new)), "")
     path = mask_path(view.path, known.values, known.data) if before is None or view.path != before.path else ""
     return Place(path, heading) if path or heading else None
@@ -134,11 +134,13 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
     messages = proven(Mark(known.template(after[index].name), "appears") for index in notices)
     wording = [index for index in fresh if stayed or after.item(index) is None]
     wording.sort(key=lambda index: (after[index].role != "heading", after.item(index) is not None))
+    counters = [index for index in wording if not CLOCK.search(after[index].name)]
     return messages, (
         of_values(after, fresh, "appears")
         or of_values(before, gone, "vanishes")
-        or proven(Mark(known.template(after[index].name), "changes") for index in wording)
-        or proven(_row_mark(before, index, "vanishes", known) for index in gone)
+        or proven(Mark(known.template(after[index].name), "appears") for index in wording)
+        or proven(Mark(known.template(after[index].name), "changes") for index in counters)
+        or proven(_row_mark(before, index, "vanishes", known) for index in gone if not CLOCK.search(before[index].name))
     )
 
 

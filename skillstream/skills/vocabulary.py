@@ -64,6 +64,9 @@ WORKING = re.compile(
     re.IGNORECASE,
 )
 
+CLOCK = re.compile(r"\d:\d\d|\d\s*(?:[mµ]?s|sec\w*|min\w*|秒|分钟)\b|\b(?:ago|vor)\b", re.IGNORECASE)
+"""Text that changes as time passes, whatever is done."""
+
 DISMISSALS = (
     "reject all", "reject", "reject cookies", "decline", "decline all", "only necessary", "necessary only",
     "no thanks", "no, thanks", "not now", "maybe later", "later", "remind me later", "close", "close dialog",

@@ -93,7 +93,12 @@ def test_no_key(cli, groups):
 def test_no_browser(cli, groups, monkeypatch):
     cli("teach", EDITORS, "--on", groups.address, given=STEPS)
     monkeypatch.setenv("SKILLSTREAM_BROWSER", "/nowhere/chrome")
-    for command in (["run", WRITERS, "--on", groups.address], ["teach", "Go", "--on", groups.address], ["demo"], ["doctor"]):
+    for command in (
+        ["run", WRITERS, "--on", groups.address],
+        ["teach", "Go", "--on", groups.address],
+        ["demo"],
+        ["doctor"],
+    ):
         assert cli(*command, status=1).count("/nowhere/chrome") == 1
 
 
@@ -118,7 +123,11 @@ def test_a_dead_site(cli, model):
         ('[target.a]\naddress = "http://127.0.0.1/"', ["skills"], 'Did you mean "targets"?'),
         ('[stages]\nmach = "x:Y"', ["skills"], 'no stage "mach"'),
         ("[model\n", ["skills"], "not valid TOML"),
-        ('[targets.a]\naddress = "http://127.0.0.1/"\nverify = "no:pe"', ["run", "Go", "--on", "a"], "Cannot import no:pe"),
+        (
+            '[targets.a]\naddress = "http://127.0.0.1/"\nverify = "no:pe"',
+            ["run", "Go", "--on", "a"],
+            "Cannot import no:pe",
+        ),
     ],
 )
 def test_wrong_usage_is_one_message_and_status_2(cli, tmp_path, config, arguments, said):

@@ -98,7 +98,9 @@ def test_a_hook_that_hangs_ends_the_run_and_frees_the_device(client, groups, hoo
     assert teach(client, groups.address).skill is not None
 
 
-@pytest.mark.parametrize(("verify", "said"), [(lambda task: {}["x"], "raised KeyError"), (lambda task: "no", "not a str")])
+@pytest.mark.parametrize(
+    ("verify", "said"), [(lambda task: {}["x"], "raised KeyError"), (lambda task: "no", "not a str")]
+)
 def test_a_verify_hook_that_gives_no_verdict_is_never_a_success(client, groups, verify, said):
     teach(client, groups.address)
     result = client.run('Add a group called "Writers"', on=Target(groups.address, verify=verify))

@@ -48,7 +48,7 @@ class StandIn:
 
     def respond(self, body, key):
         if key != KEY:
-            return _error(401, "invalid x-api-key")
+            return _error(401, "invalid key")
         if fault := _protocol_fault(body):
             return _error(400, fault)
         prompt = Prompt(body)
@@ -65,7 +65,11 @@ class StandIn:
             block = {"type": "tool_use", "id": f"toolu_{number}", "name": reply.name, "input": reply.arguments}
         message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": body["model"]}
         content = [{"type": "thinking", "thinking": "", "signature": f"signed-{number}"}, block]
-        return 200, message | {"content": content, "stop_reason": reply.stop_reason, "usage": self._usage(body, block)}, {}
+        return (
+            200,
+            message | {"content": content, "stop_reason": reply.stop_reason, "usage": self._usage(body, block)},
+            {},
+        )
 
     def _usage(self, body, block):
         """As in the real cache, only an unchanged prefix of an earlier request that asked for caching is read."""
@@ -110,7 +114,9 @@ def _of_type(message, kind):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, reply, headers = self.server.stand_in.respond(body, self.headers["x-api-key"])
+        status, reply, headers = self.server.stand_in.respond(
+            body, self.headers["Authorization"].removeprefix("Bearer ")
+        )
         data = json.dumps(reply).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **headers}.items():

@@ -19,11 +19,20 @@ function* ancestry(node) {
   for (; node; node = parentOf(node)) yield node;
 }
 
+/** The text of the item's row. With no row, that of its card: all around it that no twin of it shares. */
 function rowNames(item) {
+  const within = (each) => [each, ...each.kids.flatMap(within)];
+  const isTwin = (other) => other !== item && other.role === item.role && other.name === item.name;
   let row = item;
   while (row && !ITEM_ROLES.has(row.role)) row = row.parent;
-  const names = (each) => [each.name, ...each.kids.flatMap(names)];
-  return names(row ?? item.parent ?? item).filter(Boolean);
+  for (let card = item; !row && card.parent; card = card.parent) {
+    if (within(card.parent).some(isTwin)) row = card;
+  }
+  // With no twin either, the nearest container that says anything besides the labels of controls.
+  for (let up = item.parent; !row && up; up = up.parent) {
+    if (within(up).some((each) => each.name && !each.state)) row = up;
+  }
+  return within(row ?? item).map((each) => each.name).filter(Boolean);
 }
 
 /** The item as it is now, if it is still what was observed. `mayGrow` allows for what hovering adds to a row. */
