@@ -15,6 +15,8 @@ Code = Literal[
     "not_found",
     "ambiguous",
     "blocked",
+    "not_approved",
+    "incomplete",
     "drift",
     "off_target",
     "login_required",

@@ -47,6 +47,12 @@ class TaskMatched(Event, frozen=True):
     """0 is the candidate of a trial."""
     values: dict[str, str] = field(default_factory=dict)
     library_position: int = 0
+    by: Literal["phrasing", "model", "name"] = "phrasing"
+    wording: str = ""
+    """Where the model chose: the request as a phrasing, to be kept once an evaluator has passed the run."""
+    shortlist: tuple[str, ...] = ()
+    llm_calls: int = 0
+    cost: float = 0.0
 
     once = "match"
 
@@ -137,7 +143,7 @@ class ReplayLost(Event, frozen=True):
 
 
 class ModelCalled(Event, frozen=True):
-    purpose: Literal["explore", "evaluate"]
+    purpose: Literal["match", "explore", "help", "evaluate"]
     model: str
     input_tokens: int
     output_tokens: int
@@ -153,6 +159,15 @@ class RunEvaluated(Event, frozen=True):
     by: Literal["hook", "model"]
     passed: bool
     reason: str = ""
+    saw_instruction: bool = False
+    """It judged the request's own words, and not just the values that were taken from them."""
+
+
+class ApprovalAnswered(Event, frozen=True):
+    """A person was asked before a commit."""
+
+    description: str
+    approved: bool
 
 
 class RunFinished(Event, frozen=True):
@@ -199,6 +214,11 @@ class SkillRejected(Event, frozen=True):
 
     once = "verdict"
     durable = True
+
+
+class PhrasingKept(Event, frozen=True):
+    skill: str
+    phrasing: str
 
 
 class SkillPromoted(Event, frozen=True):

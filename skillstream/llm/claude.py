@@ -39,7 +39,9 @@ class Claude:
         """There is a key, or a server of the user's own that may need none."""
         return bool(_has_key() or self.settings.base_url)
 
-    async def call(self, account: Account, purpose: Literal["explore", "evaluate"], **request: Any) -> "Message":
+    async def call(
+        self, account: Account, purpose: Literal["match", "explore", "help", "evaluate"], **request: Any
+    ) -> "Message":
         if account.cost >= self.settings.max_cost:
             raise BudgetSpent(f"The run has used its budget of ${self.settings.max_cost:g}. Raise model.max_cost.")
         began = time.monotonic()

@@ -22,7 +22,7 @@ from skillstream.schemas.target import HookTask, Target
 
 FILE = "skillstream.toml"
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
-_HOOKS = ("verify", "reset")
+_HOOKS = ("verify", "reset", "approve")
 
 _TargetEntry = msgspec.defstruct(
     "_TargetEntry",

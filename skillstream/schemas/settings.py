@@ -28,8 +28,14 @@ class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     price: Price | None = None
 
 
+class MatchSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    encoder: str = ""
+    """A sentence-transformers model's name or folder. The default is all-MiniLM-L6-v2 on ONNX Runtime."""
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     model: ModelSettings = ModelSettings()
+    match: MatchSettings = MatchSettings()
     locator: Weights = Weights()
     stages: dict[str, str] = field(default_factory=dict)
     """Replacements for stages, each as `module:Class`."""

@@ -85,6 +85,8 @@ class Skill(Struct, frozen=True, kw_only=True):
     """Given by the library when the skill is accepted."""
     source: Literal["lesson", "model"]
     phrasings: tuple[str, ...]
+    hints: tuple[str, ...] = ()
+    """Other wordings that the model suggested. They help to shortlist the skill, and never select it."""
     slots: tuple[Slot, ...] = ()
     signed_out: bool = False
     """It signs in as the request says, so it starts with no session."""

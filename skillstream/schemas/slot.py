@@ -5,8 +5,17 @@ from typing import Literal
 
 from msgspec import Struct
 
-SlotType = Literal["text", "number", "date", "time", "email", "url", "choice", "file", "secret"]
+SlotType = Literal[
+    "text", "number", "date", "time", "duration", "phone", "email", "url", "choice", "file", "secret", "record"
+]
+Value = str | list[str | dict[str, str]]
+"""A slot's value, or a list's values or records, each in its type's one spelling.
+
+That is "1234.5" for a number, "2030-12-31" for a date, "19:30" for a time, whole seconds for a duration, and the option's
+label for a choice. Every other type keeps the text that was given.
+"""
 Values = Mapping[str, str]
+"""What fills the holes of templates."""
 
 
 class Slot(Struct, frozen=True, omit_defaults=True):
@@ -20,3 +29,10 @@ class Slot(Struct, frozen=True, omit_defaults=True):
     """Each of those words began with a capital or a digit, as names do."""
     options: tuple[str, ...] = ()
     """For a choice: the labels that were on offer."""
+    optional: bool = False
+    """A request may leave it out, and the steps that use it with it."""
+    many: bool = False
+    """It takes a list of values of its type. A record slot always does."""
+    fields: tuple["Slot", ...] = ()
+    phrasing: str = ""
+    """How a request words one record, with its fields as slots: "{count} of {item}"."""

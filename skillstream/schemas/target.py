@@ -22,6 +22,8 @@ class HookTask:
     answer: Answer
     device: Any
     """Has `screen`, and `evaluate(script)` on the web."""
+    commit: str = ""
+    """For `approve`: the step that is about to be sent."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Target:
     app: str = ""
     verify: Callable[[HookTask], bool | Awaitable[bool | None] | None] | None = None
     reset: Callable[[HookTask], str | Awaitable[str | None] | None] | None = None
+    approve: Callable[[HookTask], bool | Awaitable[bool]] | None = None
     origins: Sequence[str] = ()
     secrets: Sequence[str] = ()
     gate: Literal["probation", "strict"] = "probation"
@@ -55,7 +58,7 @@ class Target:
             raise UsageError(f'A target\'s gate is "probation" or "strict", not {self.gate!r}.')
         if not (self.timeout > 0 and self.hook_timeout > 0):
             raise UsageError("A target's timeout and hook_timeout must be above 0 seconds.")
-        for hook in ("verify", "reset"):
+        for hook in ("verify", "reset", "approve"):
             if getattr(self, hook) is not None and not callable(getattr(self, hook)):
                 raise UsageError(f"The {hook} hook must be a function that takes the task.")
         # Every local file has the same origin, so there the file itself is the app.

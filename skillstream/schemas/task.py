@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+from skillstream.schemas.slot import Value
 
 Mode = Literal["learn", "replay", "strict"]
 Kind = Literal["request", "lesson", "trial"]
@@ -19,6 +21,9 @@ class Task(Struct, frozen=True, kw_only=True):
     app: str
     kind: Kind = "request"
     mode: Mode = "learn"
+    skill: str = ""
+    values: dict[str, Value] = field(default_factory=dict)
+    """Set where the request calls a skill by name, so that there is no wording to match."""
     dry_run: bool = False
     key: str | None = None
     parent: str = ""

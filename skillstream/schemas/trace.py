@@ -33,6 +33,7 @@ class Trace(Struct, frozen=True, kw_only=True):
     source: Literal["lesson", "model"]
     slots: dict[str, str] | None = None
     """None leaves it to the compiler to find them."""
+    hints: tuple[str, ...] = ()
     moves: tuple[Move, ...]
     last_screen: str
     expects: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """The exploring agent, through the real SDK, against a stand-in that misbehaves."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -109,7 +110,7 @@ def test_tokens_and_cost_are_logged_and_earlier_turns_are_read_from_the_cache(cl
     result = client.run(REQUEST, on=groups.address)
     calls = [event for event in client.events(result.run_id) if isinstance(event, ModelCalled)]
     assert [call.purpose for call in calls] == ["explore"] * 4 + ["evaluate"]
-    for earlier, call in zip(calls, calls[1:4], strict=False):
+    for earlier, call in pairwise(calls[:4]):
         assert call.cache_read_tokens == earlier.cache_read_tokens + earlier.cache_write_tokens > 0
     judged = calls[-1]
     assert judged.cost == pytest.approx((judged.input_tokens * 2 + judged.output_tokens * 10) / 1e6)

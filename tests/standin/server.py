@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
-from os.path import commonprefix
 
 from tests.standin.prompt import Prompt
 
@@ -76,7 +75,7 @@ class StandIn:
         text = json.dumps([body.get("tools"), body["system"], body["messages"]])[:-2]
         size, read = len(text) // _CHARACTERS_A_TOKEN, 0
         if caching := "cache_control" in body:
-            read = max((len(old) for old in self._cached if commonprefix([old, text]) == old), default=0)
+            read = max((len(old) for old in self._cached if text.startswith(old)), default=0)
             read //= _CHARACTERS_A_TOKEN
             self._cached.append(text)
         return {
