@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from skillstream.schemas.action import Action
 from skillstream.schemas.outcome import Deviation, Result
 from skillstream.schemas.skill import Skill
+from skillstream.schemas.slot import Value
 from skillstream.schemas.task import Kind, Task
 from skillstream.schemas.trace import Trace
 
@@ -45,8 +46,10 @@ class TaskMatched(Event, frozen=True):
     skill: str = ""
     version: int = 0
     """0 is the candidate of a trial."""
-    values: dict[str, str] = field(default_factory=dict)
+    values: dict[str, Value] = field(default_factory=dict)
     library_position: int = 0
+    refusal: bool = False
+    """A value has several readings. Only the user can choose, so the request is not explored either."""
     by: Literal["phrasing", "model", "name"] = "phrasing"
     wording: str = ""
     """Where the model chose: the request as a phrasing, to be kept once an evaluator has passed the run."""

@@ -31,6 +31,7 @@ from skillstream.skills.matching import Match, match
 from skillstream.skills.phrasing import parse
 from skillstream.skills.secrets import REFERENCE, called_secret
 from skillstream.skills.template import occurrences
+from skillstream.skills.values import Moment
 from skillstream.skills.vocabulary import SECRET
 from skillstream.storage.history import Run, read_run, recent_runs
 from skillstream.storage.ledger import KeyHolder, request_of
@@ -138,7 +139,7 @@ class AsyncClient:
         _check_text(instruction)
         target, engine = self.config.target(on), await self._engine()
         lifted = _lift(engine, Vault(target, {}), instruction, target)
-        return match(lifted, target.app, (version.skill for version in engine.library.current()))
+        return match(lifted, target.app, (version.skill for version in engine.library.current()), Moment(time.time()))
 
     async def skills(self) -> list[Skill]:
         """The version in use of each stored skill."""
@@ -233,7 +234,7 @@ def _lift(engine: Engine, vault: Vault, instruction: str, target: Target, *more:
     for skill in (version.skill for version in engine.library.current(target.app)):
         secret = [slot.name for slot in skill.slots if slot.type == "secret"]
         for phrasing in skill.phrasings if secret else ():
-            found = parse(instruction, phrasing, skill.slots, raw_secrets=True)
+            found = parse(instruction, phrasing, skill.slots, moment=Moment(time.time()), raw_secrets=True)
             spans |= {found.spans[name] for name in secret if name in found.spans} if found else set()
     return vault.lift(instruction, (span for span in spans if not REFERENCE.search(instruction[slice(*span)])))
 

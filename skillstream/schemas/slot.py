@@ -11,8 +11,9 @@ SlotType = Literal[
 Value = str | list[str | dict[str, str]]
 """A slot's value, or a list's values or records, each in its type's one spelling.
 
-That is "1234.5" for a number, "2030-12-31" for a date, "19:30" for a time, whole seconds for a duration, and the option's
-label for a choice. Every other type keeps the text that was given.
+That is "1234.5" for a number, "2030-12-31" for a date, "19:30" for a time, whole seconds for a duration, and the
+option's label for a choice. Every other type keeps the text that was given. A number keeps its zeros ("01067", "1.10"),
+since it may be a postcode or a version: compare two as decimals.
 """
 Values = Mapping[str, str]
 """What fills the holes of templates."""

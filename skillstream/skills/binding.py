@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from skillstream.errors import CompileError
 from skillstream.schemas.slot import Slot, SlotType
 from skillstream.schemas.trace import Trace
+from skillstream.skills.grammar import FUNCTION_WORDS
 from skillstream.skills.phrasing import is_proper, type_of, without_quotes
 from skillstream.skills.recording import Taken
 from skillstream.skills.secrets import REFERENCE
 from skillstream.skills.template import abstract, escape, fold, is_quoted, literal, occurrences, punch, slots_in
-from skillstream.skills.vocabulary import COMMANDS, FUNCTION_WORDS, RELATIVE_TIME, plain, words
+from skillstream.skills.vocabulary import COMMANDS, RELATIVE_TIME, plain, words
 
 _GIVING_VERBS = ("type", "select", "upload")
 _DATE_OR_TIME = re.compile(r"\d+[-/.:]\d+")

@@ -17,6 +17,7 @@ from skillstream.skills.expecting import Known, effect_of, identity_marks, place
 from skillstream.skills.phrasing import parse, type_of, with_derived
 from skillstream.skills.recording import Taken, straighten, unfold
 from skillstream.skills.template import abstract, escape, fold, literal, slots_in, split
+from skillstream.skills.values import Moment
 from skillstream.skills.view import View
 from skillstream.skills.vocabulary import COMMANDS, plain, words
 
@@ -44,7 +45,7 @@ def compile_trace(trace: Trace, view: Callable[[str], View], weights: Weights) -
         start=start,
         states=(*states, *dialogs),
     )
-    own = parse(trace.instruction, binding.phrasing, skill.slots)
+    own = parse(trace.instruction, binding.phrasing, skill.slots, moment=Moment())
     if own is None or own.doubt:
         raise CompileError(f"The instruction could not be matched again. {own.doubt if own else ''}".strip())
     return skill

@@ -6,8 +6,10 @@ from typing import Literal
 from msgspec import Struct, field
 
 from skillstream.schemas.skill import Skill
+from skillstream.schemas.slot import Value
 from skillstream.skills.phrasing import Parse, parse
 from skillstream.skills.template import literal
+from skillstream.skills.values import Moment
 
 
 class Match(Struct, frozen=True):
@@ -15,15 +17,15 @@ class Match(Struct, frozen=True):
     reason: str
     skill: str = ""
     version: int = 0
-    values: dict[str, str] = field(default_factory=dict)
+    values: dict[str, Value] = field(default_factory=dict)
 
 
-def match(instruction: str, app: str, skills: Iterable[Skill]) -> Match:
+def match(instruction: str, app: str, skills: Iterable[Skill], moment: Moment) -> Match:
     parses: list[tuple[Skill, str, Parse]] = [
         (skill, phrasing, found)
         for skill in skills
         for phrasing in skill.phrasings
-        if (found := parse(instruction, phrasing, skill.slots))
+        if (found := parse(instruction, phrasing, skill.slots, moment=moment))
     ]
     here = [each for each in parses if each[0].app == app]
     # Where two fit, the one with more words of its own read less of the request as a value.

@@ -3,51 +3,58 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from functools import lru_cache
 from itertools import islice
 from pathlib import PurePath
 
-from skillstream.schemas.slot import Slot, SlotType
+from skillstream.schemas.slot import Slot, SlotType, Value
+from skillstream.skills.filling import is_one_quotation, is_proper, read_span
 from skillstream.skills.secrets import REFERENCE
-from skillstream.skills.template import QUOTES, fold, split
-from skillstream.skills.vocabulary import FUNCTION_CHARACTERS, FUNCTION_WORDS, words
+from skillstream.skills.template import QUOTES, split
+from skillstream.skills.values import Ambiguous, Doubt, Moment, check_spelling
 
-MAX_UNQUOTED_WORDS = 4
-"""Enough for a name. A longer value needs quotes, unless the skill was learned with one as long."""
+__all__ = ["Parse", "check_values", "is_proper", "parse", "read_slot", "type_of", "with_derived", "without_quotes"]
+
 MAX_SPLITS = 200
 """Ways to split one request that are looked at. A request with more is refused, so no input takes long."""
+MAX_SEPARATORS = 1_000
+"""In one list."""
+MAX_PARTS = 12
+"""Separators that one item of a list may hold: commas in its quotes, or between a record's fields."""
 
-_SHAPES: dict[SlotType, re.Pattern[str]] = {
-    "secret": REFERENCE,
-    "number": re.compile(r"-?\d+(?:\.\d+)?"),
-    "date": re.compile(r"\d{4}-\d\d-\d\d"),
-    "time": re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d"),
-    "email": re.compile(r"[^\s@,;\"]+@[^\s@,;\"]+"),
-    "url": re.compile(r"https?://[^\s\"]+"),
-}
-_EXAMPLES = {"number": "12.5", "date": "2030-12-31", "time": "19:30", "secret": "{{secret:NAME}}"}
 _COURTESY = re.compile(r"^(?:please|bitte)\b[\s,]*|^请", re.IGNORECASE)
-_PUNCTUATION = re.compile(r"[,;:!?()\"“”„«»「」`，；。！？、\n]|\.\s|\s[-–—&+/|]+\s|&&|(?<!\w)['‘’]|['‘’](?!\w)")
+_SEPARATOR = re.compile(
+    r"(?<!\s)(?:(?:\s*+[;；、，]|,(?!\d)|(?<!\d),|[^\S\n]*+\n)\s*+(?:(?:and|und)\s++)?|\s++(?:and|und)\s++|\s*+(?:和|以及)\s*+)",
+    re.IGNORECASE,
+)
+
+Item = str | dict[str, str]
 
 
 @dataclass(frozen=True)
 class Parse:
-    values: dict[str, str] = field(default_factory=dict)
+    values: dict[str, Value] = field(default_factory=dict)
     spans: dict[str, tuple[int, int]] = field(default_factory=dict)
     doubt: str = ""
     """Why the request, though it has the phrasing's words, cannot be replayed unasked."""
+    ambiguous: bool = False
+    """The only doubt is a value with several readings, which nobody but the user can settle."""
 
 
 def type_of(value: str) -> SlotType:
-    return next((name for name, shape in _SHAPES.items() if shape.fullmatch(value)), "text")
+    """The type in whose one spelling the value is."""
+    for type in ("secret", "number", "date", "time", "email", "url"):
+        try:
+            check_spelling(type, value)
+        except Doubt:
+            continue
+        return type
+    return "text"
 
 
-def is_proper(value: str) -> bool:
-    return all(not word[0].islower() for word in value.split())
-
-
-def parse(instruction: str, phrasing: str, slots: Sequence[Slot], *, raw_secrets: bool = False) -> Parse | None:
+def parse(
+    instruction: str, phrasing: str, slots: Sequence[Slot], *, moment: Moment, raw_secrets: bool = False
+) -> Parse | None:
     """The values that the request gives, or None if it is not worded this way.
 
     With `raw_secrets` a secret slot takes the secret itself, so that the client can lift it out.
@@ -60,12 +67,19 @@ def parse(instruction: str, phrasing: str, slots: Sequence[Slot], *, raw_secrets
     if not (first := pieces[0].match(text, start)):
         return None
     splits = list(islice(_splits(text, first.end(), pieces[1:], [MAX_SPLITS]), MAX_SPLITS))
+    if any((0, 0) in spans for spans in splits):
+        return Parse(doubt="It can be split into values in too many ways.")
     by_name = {slot.name: slot for slot in slots}
-    parses = [_read(text, names, spans, by_name, raw_secrets) for spans in splits]
+    parses = [_read(text, [by_name[name] for name in names], spans, moment, raw_secrets) for spans in splits]
     sound = [each for each in parses if not each.doubt]
-    if len(sound) > 1:
+    if any(each.values != sound[0].values for each in sound):
         return Parse(doubt="Its values can be told apart in more than one way. Put each in quotes.")
-    return next(iter(sound or parses), None)
+    return next(iter(sound or [each for each in parses if each.ambiguous] or parses), None)
+
+
+def read_slot(slot: Slot, span: str, moment: Moment) -> Value:
+    """The value or the list that a span gives. Raises `Doubt`."""
+    return _read_list(slot, span, moment) if slot.many or slot.type == "record" else read_span(slot, span, moment)
 
 
 def with_derived(slots: Sequence[Slot], values: Mapping[str, str]) -> dict[str, str]:
@@ -73,13 +87,32 @@ def with_derived(slots: Sequence[Slot], values: Mapping[str, str]) -> dict[str, 
     return {**values, **{f"{s.name}_name": PurePath(values[s.name]).name for s in slots if s.type == "file"}}
 
 
-def check_values(slots: Sequence[Slot], values: Mapping[str, str], instruction: str) -> str:
+def check_values(slots: Sequence[Slot], values: Mapping[str, Value], instruction: str) -> str:
     """What is wrong with values that some matcher took from the instruction, or ""."""
-    if set(values) != {slot.name for slot in slots}:
+    if not {slot.name for slot in slots if not slot.optional} <= set(values) <= {slot.name for slot in slots}:
         return f"it takes {', '.join(slot.name for slot in slots) or 'none'}, not {', '.join(values) or 'none'}."
-    if any(found[0] not in instruction for value in values.values() for found in REFERENCE.finditer(value)):
+    for slot in (slot for slot in slots if slot.name in values):
+        value, listed = values[slot.name], slot.many or slot.type == "record"
+        if isinstance(value, list) != listed or value == []:
+            return f"{slot.name} takes {'a list of one or more' if listed else 'one value'}."
+        for item in value if isinstance(value, list) else [value]:
+            if fault := _check_item(slot, item, instruction):
+                return fault
+    return ""
+
+
+def _check_item(slot: Slot, item: Item, instruction: str) -> str:
+    if isinstance(item, dict) != (slot.type == "record"):
+        return f"{slot.name} takes values of type {slot.type}."
+    if isinstance(item, dict):
+        return check_values(slot.fields, item, instruction)
+    if any(found[0] not in instruction for found in REFERENCE.finditer(item)):
         return "one is a secret that the request does not name."
-    return next(filter(None, (_check(slot, values[slot.name], quoted=True)[1] for slot in slots)), "")
+    try:
+        check_spelling(slot.type, item)
+    except Doubt as doubt:
+        return f"slot {slot.name}: {doubt}"
+    return ""
 
 
 def without_quotes(phrasing: str) -> str:
@@ -115,78 +148,63 @@ def _splits(text: str, at: int, pieces: list[re.Pattern[str]], budget: list[int]
         look = found.start() + 1
 
 
-def _read(
-    text: str, names: Sequence[str], spans: list[tuple[int, int]], slots: Mapping[str, Slot], raw_secrets: bool
-) -> Parse:
-    found = Parse()
-    if (0, 0) in spans:
-        return Parse(doubt="It can be split into values in too many ways.")
-    for name, (start, end) in zip(names, spans, strict=True):
-        quoted = _is_one_quotation(text[start:end])
-        start, end = start + quoted, end - quoted
-        value, slot = text[start:end], slots[name]
-        if raw_secrets and slot.type == "secret":
-            doubt = "" if quoted or len(value.split()) == 1 else "A secret with spaces needs quotes."
-        else:
-            value, doubt = _check(slot, value, quoted)
-        if doubt or found.values.setdefault(name, value) != value:
-            return Parse(doubt=doubt or f"It gives two values for {name}.")
-        found.spans[name] = (start, end)
-    return found
-
-
-def _is_one_quotation(span: str) -> bool:
-    """True for "a "b" c", whose inner quotes nest, and false for "a" and then "b"."""
-    if len(span) < 2 or QUOTES.get(span[0]) != span[-1]:
-        return False
-    inner, depth = span[1:-1], 0
-    for found in re.finditer(f"[{span[0]}{span[-1]}]", inner):
-        before, after = inner[found.start() - 1 : found.start()] or " ", inner[found.end() : found.end() + 1] or " "
-        if found[0] in "'’" and before.isalnum() and after.isalnum():
+def _read(text: str, slots: Sequence[Slot], spans: list[tuple[int, int]], moment: Moment, raw_secrets: bool) -> Parse:
+    values: dict[str, Value] = {}
+    places, ambiguity = {}, ""
+    for slot, (start, end) in zip(slots, spans, strict=True):
+        span = text[start:end]
+        quoted = is_one_quotation(span) and not (slot.many or slot.type == "record")
+        places[slot.name] = (start + quoted, end - quoted)
+        try:
+            value = _raw(span, quoted) if raw_secrets and slot.type == "secret" else read_slot(slot, span, moment)
+        except Ambiguous as doubt:
+            ambiguity = ambiguity or str(doubt)
             continue
-        if span[0] != span[-1]:
-            opens = found[0] == span[0]
-        else:
-            opens = (before in "([{=" or before.isspace()) and not after.isspace() and after not in ",;."
-            opens = opens and (found.start() > 0 or after.isalnum())
-        depth += 1 if opens else -1
-        if depth < 0:
-            return False
-    return depth == 0
+        except Doubt as doubt:
+            return Parse(doubt=str(doubt))
+        if values.setdefault(slot.name, value) != value:
+            return Parse(doubt=f"It gives two values for {slot.name}.")
+    return Parse(spans=places, doubt=ambiguity, ambiguous=True) if ambiguity else Parse(values, places)
 
 
-def _check(slot: Slot, value: str, quoted: bool) -> tuple[str, str]:
-    """The value as a step uses it, and any doubt about it."""
-    if slot.type == "choice" and (option := next((o for o in slot.options if fold(o) == fold(value)), None)):
-        return option, ""
-    if slot.type in _SHAPES:
-        if _SHAPES[slot.type].fullmatch(value) and (slot.type != "date" or _is_date(value)):
-            return value, ""
-        example = f", as in {_EXAMPLES[slot.type]}" if slot.type in _EXAMPLES else ""
-        shown = "its value" if slot.type == "secret" else f'"{value[:60]}"'
-        return value, f"{slot.name} takes a value of type {slot.type}{example}, and {shown} is not one."
-    if quoted or _stands_alone(slot, value):
-        return value, ""
-    return value, f'"{value[:60]}" may be more than a value for {slot.name}. If it is all one value, put it in quotes.'
+def _raw(span: str, quoted: bool) -> str:
+    if not quoted and len(span.split()) != 1:
+        raise Doubt("A secret with spaces needs quotes.")
+    return span[1:-1] if quoted else span
 
 
-def _is_date(value: str) -> bool:
-    try:
-        date.fromisoformat(value)
-    except ValueError:
-        return False
-    return True
+def _read_list(slot: Slot, span: str, moment: Moment) -> list[Item]:
+    """The one way to cut the span at its separators so that every piece is an item."""
+    cuts = [found.span() for found in islice(_SEPARATOR.finditer(span), MAX_SEPARATORS + 1)]
+    if len(cuts) > MAX_SEPARATORS:
+        raise Doubt(f"The list for {slot.name} has more than {MAX_SEPARATORS:,} parts.")
+    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(span)]
+    readings: dict[int, list[list[Item]]] = {0: [[]]}
+    doubts: dict[int, Doubt] = {}
+    for first, start in enumerate(starts):
+        for last in range(first, min(first + MAX_PARTS, len(ends))) if first in readings else ():
+            try:
+                item = _read_item(slot, span[start : ends[last]], moment)
+            except Doubt as doubt:
+                if first not in doubts or isinstance(doubt, Ambiguous):
+                    doubts[first] = doubt
+                continue
+            longer = [[*items, item] for items in readings[first]]
+            readings[last + 1] = [*readings.get(last + 1, []), *longer][:2]
+    match readings.get(len(starts), []):
+        case [items]:
+            return items
+        case []:
+            raise doubts[max(readings)]
+    raise Doubt(f"The list for {slot.name} can be cut into items in more than one way. Put each value in quotes.")
 
 
-def _stands_alone(slot: Slot, value: str) -> bool:
-    """Whether unquoted text is too plain to hide a second task, a condition or a negation."""
-    parts = value.split()
-    if not parts or len(parts) > max(MAX_UNQUOTED_WORDS, slot.words) or value != value.strip():
-        return False
-    if slot.type == "file" and len(parts) == 1:
-        return True
-    if _PUNCTUATION.search(value) or FUNCTION_CHARACTERS.search(value):
-        return False
-    if FUNCTION_WORDS.intersection(map(fold, parts) if len(parts) == 1 else words(value)):
-        return False
-    return len(parts) == 1 or is_proper(value) or not (slot.proper or (parts[0][0].isupper() and slot.words == 1))
+def _read_item(slot: Slot, text: str, moment: Moment) -> Item:
+    if slot.type != "record":
+        return read_span(slot, text, moment)
+    found = parse(text, slot.phrasing, slot.fields, moment=moment)
+    if found is None:
+        raise Doubt(f'"{text[:60]}" is not worded as one of {slot.name} is: "{slot.phrasing}".')
+    if found.doubt:
+        raise (Ambiguous if found.ambiguous else Doubt)(found.doubt)
+    return {name: value for name, value in found.values.items() if isinstance(value, str)}

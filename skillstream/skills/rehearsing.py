@@ -1,6 +1,7 @@
 """Replays a skill on the screens that it was compiled from, with no device."""
 
 from collections.abc import Callable, Iterator
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -14,28 +15,30 @@ from skillstream.skills.phrasing import parse
 from skillstream.skills.recording import Taken, straighten, unfold
 from skillstream.skills.secrets import map_text
 from skillstream.skills.template import abstract, fill, fold, literal, occurrences
+from skillstream.skills.values import Moment
 from skillstream.skills.view import View
 
 
 def rehearse(skill: Skill, trace: Trace, view: Callable[[str], View], weights: Weights) -> str:
     """Why the skill does not do what the trace did, with its own values or with others. "" if it does."""
-    own = parse(trace.instruction, skill.phrasings[0], skill.slots)
+    own = parse(trace.instruction, skill.phrasings[0], skill.slots, moment=Moment())
     if own is None or own.doubt:
         return "It does not match its own instruction."
+    values = cast(dict[str, str], own.values)
     steps = [step for step in straighten(unfold(trace, view)) if not step.optional]
     decider = Decider(skill, weights, healing=False)
     last = view(trace.last_screen)
-    if fault := _walk(decider, own.values, steps, last, lambda same: same):
+    if fault := _walk(decider, values, steps, last, lambda same: same):
         return f"On its own screens: {fault}"
     # A value that is also one of the app's own words cannot be swapped on the screens without rewording the app.
     wording = " \0 ".join(map(literal, _literals(skill)))
     kinds = {slot.name: slot.type for slot in skill.slots}
     swaps = {
         value: _other(value, kinds[name])
-        for name, value in own.values.items()
+        for name, value in values.items()
         if kinds[name] in ("text", "email", "number") and not occurrences(wording, value, any_case=True)
     }
-    others = {name: swaps.get(value, value) for name, value in own.values.items()}
+    others = {name: swaps.get(value, value) for name, value in values.items()}
     fault = _walk(decider, others, steps, last, lambda each: View(_swapped(each.screen, swaps))) if swaps else ""
     return fault and f"With other values on its screens: {fault}"
 

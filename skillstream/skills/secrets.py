@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from skillstream.skills.grammar import FUNCTION_WORDS
 from skillstream.skills.template import QUOTES
-from skillstream.skills.vocabulary import FUNCTION_WORDS, SECRET
+from skillstream.skills.vocabulary import SECRET
 
 T = TypeVar("T")
 

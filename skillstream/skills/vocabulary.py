@@ -6,6 +6,7 @@ Every list here errs towards stopping: a word that is missing costs a replay, or
 import re
 from functools import lru_cache
 
+from skillstream.skills.grammar import FUNCTION_WORDS
 from skillstream.skills.template import fold
 
 
@@ -99,20 +100,6 @@ _SYNONYMS = [
 COMMANDS = frozenset[str]().union(*_SYNONYMS, DISMISSALS, {"ok", "cancel", "back", "open", "view", "yes", "no", "home"})
 """Labels that belong to an app's controls rather than to its data."""
 
-_FUNCTION_WORDS = (
-    "and or but then also plus if unless when whenever while until once after before because since so not no never "
-    "don't dont doesn't isn't won't without except only instead rather than with for from to into in on off at by as "
-    "via per which that who whose where it its them this these those is are was be all any every each both everyone "
-    "everything nothing none some same other another again twice too please thanks now later today tonight tomorrow "
-    "yesterday next last first my your his her their our the delete remove add create make set change rename edit "
-    "move send open close save cancel turn assign give log und oder aber dann auch wenn falls sobald bis nach vor "
-    "weil nicht kein keine nie ohne außer nur statt mit für von zu im um am aus als alle jeden es nochmal bitte jetzt "
-    "heute morgen lösche löschen entferne "
-)
-FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
-"""Words that can join a second task, a condition or a negation to a value, or stand for a value in its place."""
-
-FUNCTION_CHARACTERS = re.compile("然后|并|和|或|但|如果|除|不|别|没|再|之后|之前|所有|全部|每|删|今天|明天|请")
 RELATIVE_TIME = _any_of(
     r"today|tonight|tomorrow|yesterday|now|ago|(?:next|last|this) (?:week|month|year)|in \w+ (?:minute|hour|day|week)s?"
     "|(?:mon|tues|wednes|thurs|fri|satur|sun)day|heute|morgen|gestern|übermorgen|nächste[nrs]?",

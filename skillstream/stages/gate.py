@@ -1,5 +1,6 @@
 import time
 from contextlib import suppress
+from typing import cast
 
 from msgspec.structs import asdict, replace
 
@@ -15,6 +16,7 @@ from skillstream.schemas.skill import Skill
 from skillstream.skills.matching import match
 from skillstream.skills.rehearsing import rehearse
 from skillstream.skills.secrets import called_secret
+from skillstream.skills.values import Moment
 from skillstream.storage.library import worked
 
 
@@ -67,7 +69,8 @@ class Gate:
         task = replace(event.task, kind="trial", parent=event.run, mode="replay", key=None, time=now, expires=expires)
         await emit(events.TaskSubmitted(task, run=run))
         async with self._desk.working_on(run, task, emit) as session:
-            session.values = match(task.instruction, task.app, [event.skill]).values
+            own = match(task.instruction, task.app, [event.skill], Moment.of(task))
+            session.values = cast(dict[str, str], own.values)
             try:
                 await self._reset(session, event.skill)
             except HookError as error:
@@ -77,7 +80,7 @@ class Gate:
                     )
                 )
                 raise
-            found = match(session.task.instruction, task.app, [event.skill])
+            found = match(session.task.instruction, task.app, [event.skill], Moment.of(task))
             if found.verdict == "full":
                 await session.log(events.TaskMatched(session.task, **asdict(found)))
             else:

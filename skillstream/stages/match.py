@@ -4,6 +4,7 @@ from skillstream.events.protocols import Emit
 from skillstream.events.types import TaskMatched, TaskSubmitted
 from skillstream.runs.context import Context
 from skillstream.skills.matching import match
+from skillstream.skills.values import Moment
 
 
 class Match:
@@ -17,5 +18,7 @@ class Match:
     async def handle(self, event: TaskSubmitted, emit: Emit) -> None:
         task = event.task
         if task.kind == "request":
-            found = match(task.instruction, task.app, (version.skill for version in self._library.current()))
+            found = match(
+                task.instruction, task.app, (version.skill for version in self._library.current()), Moment.of(task)
+            )
             await emit(TaskMatched(task, **asdict(found), library_position=self._library.position))

@@ -1,3 +1,5 @@
+from typing import cast
+
 from skillstream.errors import NotSent, OffTarget, UsageError
 from skillstream.events.protocols import Emit
 from skillstream.events.types import DeadlinePassed, ReplayLost, StepConfirmed, TaskMatched
@@ -27,12 +29,12 @@ class Replay:
             return
         async with self._context.desk.working_on(event.run, event.task, emit) as session:
             skill, stale = self._skill(event)
-            session.values = event.values
+            session.values = cast(dict[str, str], event.values)
             if stale and self._may_explore(session):
-                await session.log(ReplayLost(session.task, "Its skill has failed too often of late.", event.values))
+                await session.log(ReplayLost(session.task, "Its skill has failed too often of late.", session.values))
                 return
             session.route, session.skill = "replay", skill
-            session.vault.load(" ".join([*event.values.values(), *(step.action.text for step in skill.steps)]))
+            session.vault.load(" ".join([*session.values.values(), *(step.action.text for step in skill.steps)]))
             if not session.started:
                 await session.start(signed_out=skill.signed_out and not session.task.dry_run)
             decider = Decider(skill, self._context.settings.locator, healing=session.task.mode != "strict")
