@@ -69,6 +69,21 @@ need_browser() {
     find_browser "$1"
 }
 
+# The Kafka tests run a real broker: Java runs it, and Maven fetches it. Without them those tests fail, and say why.
+need_kafka() {
+    local missing=""
+    java -version >/dev/null 2>&1 || missing="default-jre-headless"
+    have mvn || missing="$missing maven"
+    have openssl || missing="$missing openssl"
+    if [ -z "$missing" ]; then
+        return
+    elif can_apt; then
+        apt_install $missing
+    else
+        say "WARNING: the Kafka tests will fail. Install Java 17 or later, Maven and OpenSSL (missing: $missing)."
+    fi
+}
+
 export PATH="$PATH:$PWD/.tools/bin"
 have uv || install_uv
 uv sync --locked --quiet

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from skillstream.ops.client import AsyncClient as AsyncClient
     from skillstream.runs.context import Context as Context
     from skillstream.schemas.outcome import Result as Result
+    from skillstream.schemas.settings import KafkaSettings as KafkaSettings
     from skillstream.schemas.settings import ModelSettings as ModelSettings
     from skillstream.schemas.settings import Settings as Settings
     from skillstream.schemas.skill import Skill as Skill
@@ -23,6 +24,7 @@ _MODULES = {
     "Client": "ops.blocking",
     "Context": "runs.context",
     "HookTask": "schemas.target",
+    "KafkaSettings": "schemas.settings",
     "ModelSettings": "schemas.settings",
     "Result": "schemas.outcome",
     "Settings": "schemas.settings",

@@ -60,6 +60,10 @@ class StorageError(SkillstreamError):
     code = "storage_error"
 
 
+class BrokerError(StorageError):
+    """Kafka cannot be reached, or refuses. What was being written may be stored all the same."""
+
+
 class DeviceError(SkillstreamError):
     """The device or the app cannot be reached. An action that raises this may have landed."""
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from skillstream.events.emitter import Emitter
-from skillstream.events.protocols import Emit, Log, Stage
+from skillstream.events.protocols import Emit, Log, Stage, uses_device
 from skillstream.events.types import Event
 
 OnFailure = Callable[[Event, Exception, Emit], Awaitable[None]]
@@ -24,7 +24,7 @@ class EmbeddedHost:
 
     def start(self, stages: Mapping[str, Stage]) -> None:
         self._stages = dict(stages)
-        self._turns = {name: asyncio.Lock() for name, stage in stages.items() if not getattr(stage, "uses_device", 0)}
+        self._turns = {name: asyncio.Lock() for name, stage in stages.items() if not uses_device(stage)}
 
     def emitter(self, stage: str, run: str, cause: str = "") -> Emit:
         return Emitter(partial(self._publish, run), stage, run, cause)
@@ -32,6 +32,9 @@ class EmbeddedHost:
     async def settled(self, run: str) -> None:
         while work := self._work.get(run):
             await asyncio.wait(work)
+
+    def is_busy(self, run: str) -> bool:
+        return run in self._work
 
     async def cancel(self, run: str) -> None:
         while work := self._work.get(run):
@@ -43,9 +46,13 @@ class EmbeddedHost:
         stored = await self._log.append(events)
         self._stored(stored)
         for event in stored:
-            for name, stage in self._stages.items():
-                if isinstance(event, stage.consumes):
-                    self._spawn(root, self._deliver(root, name, event))
+            self.dispatch(root, event)
+
+    def dispatch(self, root: str, event: Event) -> None:
+        """Hand a stored event to the stages here that consume it."""
+        for name, stage in self._stages.items():
+            if isinstance(event, stage.consumes):
+                self._spawn(root, self._deliver(root, name, event))
 
     def _spawn(self, root: str, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)

@@ -24,6 +24,10 @@ class Stage(Protocol):
     async def handle(self, event: Event, emit: Emit) -> None: ...
 
 
+def uses_device(stage: object) -> bool:
+    return bool(getattr(stage, "uses_device", False))
+
+
 class Log(Protocol):
     """Events in one order. Any method raises `StorageError`."""
 

@@ -6,6 +6,7 @@ from skillstream.events.codec import decode, encode
 from skillstream.events.database import Database
 from skillstream.events.types import ActionStarted, Event
 
+INSERT = "INSERT OR IGNORE INTO events (id, type, run, body) VALUES (?, ?, ?, ?)"
 _PAGE = 2_000
 
 
@@ -15,10 +16,9 @@ class SqliteLog:
 
     async def append(self, events: Sequence[Event]) -> list[Event]:
         durable = any(event.durable or (isinstance(event, ActionStarted) and event.commit) for event in events)
-        insert = "INSERT OR IGNORE INTO events (id, type, run, body) VALUES (?, ?, ?, ?)"
         rows = [(event.id, type(event).__name__, event.run, encode(event)) for event in events]
         with self._database.writing(durable=durable) as connection:
-            return [event for event, row in zip(events, rows, strict=True) if connection.execute(insert, row).rowcount]
+            return [event for event, row in zip(events, rows, strict=True) if connection.execute(INSERT, row).rowcount]
 
     def read(
         self, *, types: Collection[type[Event]] = (), run: str = "", after: int = 0, last: int = 0

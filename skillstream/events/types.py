@@ -4,10 +4,12 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct, field
 
+from skillstream.errors import Code
 from skillstream.schemas.action import Action
 from skillstream.schemas.outcome import Deviation, Result
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.slot import Value
+from skillstream.schemas.target import Served
 from skillstream.schemas.task import Kind, Task
 from skillstream.schemas.trace import Trace
 
@@ -64,6 +66,18 @@ class RunClaimed(Event, frozen=True):
     owner: str
 
     once = "claim"
+
+
+class RunStopped(Event, frozen=True):
+    """A process that does not own the run is closing it. An action started after this is not sent."""
+
+    code: Code
+    reason: str
+    silent: bool = False
+    """Its owner stopped answering, so nobody knows what became of the device."""
+
+    once = "stop"
+    durable = True
 
 
 class DeviceStarted(Event, frozen=True):
@@ -267,6 +281,18 @@ class StageFailed(Event, frozen=True):
     """A handler raised. The event that it was handling is this one's cause."""
 
     error: str
+
+
+class LogCreated(Event, frozen=True):
+    """The first record on Kafka. It tells these topics from earlier ones of the same name."""
+
+
+class WorkerStarted(Event, frozen=True):
+    """Its `run` is the worker's id, which is the `owner` of its claims."""
+
+    host: str
+    stages: tuple[str, ...]
+    targets: tuple[Served, ...]
 
 
 EVENT_TYPES: tuple[type[Event], ...] = tuple(Event.__subclasses__())

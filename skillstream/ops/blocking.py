@@ -70,6 +70,7 @@ class Client:
     library = _blocking(AsyncClient.library)
     runs = _blocking(AsyncClient.runs)
     events = _blocking(AsyncClient.events)
+    cancel = _blocking(AsyncClient.cancel)
     resolve = _blocking(AsyncClient.resolve)
 
     @contextmanager

@@ -1,5 +1,6 @@
 """The asynchronous client. `blocking.Client` is its twin."""
 
+import asyncio
 import getpass
 import locale
 import os
@@ -14,10 +15,10 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
-from skillstream.errors import SkillstreamError, StorageError, UsageError
+from skillstream.errors import BrokerError, SkillstreamError, StorageError, UsageError
 from skillstream.events.types import Event, KeyResolved, TaskSubmitted
 from skillstream.ops.config import Config, home_folder, read_config
-from skillstream.ops.engine import Engine
+from skillstream.ops.engine import Engine, open_engine
 from skillstream.ops.lesson import AsyncLesson
 from skillstream.runs.desk import device_key
 from skillstream.runs.teacher import Teacher
@@ -41,6 +42,7 @@ from skillstream.storage.library import Version
 class AsyncClient:
     """Runs and teaches tasks. Use it as `async with`, or call `close`.
 
+    With a `broker`, the log is on Kafka, and a task on a named target goes to a worker that serves it.
     `settings` stands in for those of the configuration file. `on_event` is called with each event as it is stored.
     """
 
@@ -48,15 +50,17 @@ class AsyncClient:
         self,
         home: str | os.PathLike[str] | None = None,
         *,
+        broker: str | None = None,
         config: str | os.PathLike[str] | None = None,
         settings: Settings | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
         read = read_config(Path(config) if config else None)
-        self.config = Config(settings or read.settings, read.targets, read.folder)
+        self.config = Config(settings or read.settings, read.targets, read.folder).with_broker(broker)
         self.home = home_folder(home)
         self._on_event = on_event
         self._opened: Engine | None = None
+        self._opening = asyncio.Lock()
         self._closed = False
         self._teaching: set[object] = set()
 
@@ -94,17 +98,23 @@ class AsyncClient:
         if isinstance(tags, str) or not all(isinstance(tag, str) for tag in tags):
             raise UsageError("tags must be a list of strings.")
         _check_text(instruction, key or "", *tags)
-        target, run = self._free(on), uuid4().hex[:16]
+        run, submitted = uuid4().hex[:16], False
+        target = None if self._is_remote(on) else self._free(on)
         try:
             engine = await self._engine()
+            target = target or self._target(engine, on)
             async with _attending(engine, run, target) as vault:
                 task = self._task(engine, _lift(engine, vault, instruction, target), target, "request")
                 task = replace(task, mode=mode, dry_run=dry_run, key=key, tags=tuple(tags))
+                if self._is_remote(on):
+                    task = _for_a_worker(task, vault)
                 if (holder := engine.ledger.holder(key)) and not dry_run:
                     return _repeat(engine, task, holder, run)
+                submitted = bool(self.config.settings.kafka.broker)
                 await engine.host.emitter("client", run)(TaskSubmitted(task))
         except StorageError as error:
-            return Result(run_id=run, outcome="failed", code=error.code, reason=str(error))
+            # A broker that does not answer may have the task all the same, and a worker may be running it.
+            return Result(run_id=run, outcome="unknown" if submitted else "failed", code=error.code, reason=str(error))
         result = engine.result(run)
         holder = engine.ledger.holder(key)
         return _repeat(engine, task, holder, run) if result.code == "key_used" and holder else result
@@ -137,7 +147,8 @@ class AsyncClient:
     async def match(self, instruction: str, *, on: Target | str) -> Match:
         """What a run of this request would replay, and why. Nothing is run or logged."""
         _check_text(instruction)
-        target, engine = self.config.target(on), await self._engine()
+        engine = await self._engine()
+        target = self._target(engine, on)
         lifted = _lift(engine, Vault(target, {}), instruction, target)
         return match(lifted, target.app, (version.skill for version in engine.library.current()), Moment(time.time()))
 
@@ -161,6 +172,12 @@ class AsyncClient:
         """The events of one run or of all, oldest first."""
         return [event for _, event in (await self._engine()).log.read(run=run)]
 
+    async def cancel(self, run: str) -> Result:
+        """Stop a run before its next action, whichever process has it. Gives its result, even if it had ended."""
+        engine = await self._engine()
+        await engine.stop(run, "cancelled", "It was cancelled.")
+        return engine.result(run)
+
     async def resolve(self, key: str, *, done: bool) -> None:
         """Say, having looked at the app, whether a key's work was done. If it was not, the key may run again."""
         engine = await self._engine()
@@ -172,9 +189,24 @@ class AsyncClient:
     async def _engine(self) -> Engine:
         if self._closed:
             raise UsageError("This client is closed.")
-        self._opened = self._opened or Engine(self.home, self.config, self._on_event)
-        await self._opened.refresh()
-        return self._opened
+        async with self._opening:
+            engine = self._opened = self._opened or await open_engine(self.home, self.config, self._on_event)
+        await engine.refresh()
+        return engine
+
+    def _is_remote(self, on: Target | str) -> bool:
+        return bool(self.config.settings.kafka.broker) and isinstance(on, str) and "://" not in on
+
+    def _target(self, engine: Engine, on: Target | str) -> Target:
+        """For a worker's target, only what a client can know of it: no hooks."""
+        if not (isinstance(on, str) and self._is_remote(on)):
+            return self.config.target(on)
+        served = engine.ledger.targets()
+        if on in served:
+            return Target(served[on].address, name=on, app=served[on].app)
+        if entry := self.config.targets.get(on):
+            return Target(entry["address"], name=on, app=entry["app"])
+        raise UsageError(f'No worker has ever served a target "{on}". They have served: {", ".join(served) or "none"}.')
 
     def _free(self, on: Target | str) -> Target:
         target = self.config.target(on)
@@ -205,10 +237,10 @@ async def _attending(engine: Engine, run: str, target: Target) -> AsyncIterator[
     engine.active.add(run)
     try:
         yield engine.desk.assign(run, target)
-        await engine.host.settled(run)
+        await engine.settled(run)
         await engine.abandon(run, "internal_error", "No stage finished the run.")
     except BaseException as error:
-        if run in engine.active:
+        if run in engine.active and not isinstance(error, BrokerError):
             known = isinstance(error, SkillstreamError)
             reason = str(error) if known else f"It was stopped by {type(error).__name__}."
             await engine.host.cancel(run)
@@ -217,6 +249,15 @@ async def _attending(engine: Engine, run: str, target: Target) -> AsyncIterator[
     finally:
         engine.active.discard(run)
         engine.desk.forget(run)
+
+
+def _for_a_worker(task: Task, vault: Vault) -> Task:
+    if vault:
+        raise UsageError(
+            f"The request holds a secret, which never travels to a worker: {task.instruction} "
+            "Write {{secret:NAME}} in its place, and set SKILLSTREAM_SECRET_NAME where the worker runs."
+        )
+    return replace(task, owner="")
 
 
 def _check_text(instruction: str, *others: str) -> None:

@@ -21,6 +21,8 @@ from skillstream.schemas.settings import Settings
 from skillstream.schemas.target import HookTask, Target
 
 FILE = "skillstream.toml"
+STAGES = ("match", "replay", "explore", "compile", "gate", "recompile")
+DEVICE_STAGES = ("replay", "explore", "gate")
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 _HOOKS = ("verify", "reset", "approve")
 
@@ -71,6 +73,26 @@ class Config:
         except Exception as error:
             raise UsageError(f"Cannot import {path}: {type(error).__name__}: {error}") from None
 
+    def stage(self, name: str) -> Any:
+        """The class that does a stage's job: its replacement if it has one, or else ours."""
+        if unknown := {name, *self.settings.stages} - {*STAGES}:
+            raise UsageError(f'There is no stage "{min(unknown)}". There are: {", ".join(STAGES)}.')
+        path = self.settings.stages.get(name, f"skillstream.stages.{name}:{name.title()}")
+        return self.load(path if ":" in path else _entry_point(path))
+
+    def with_broker(self, broker: str | None) -> "Config":
+        """With this broker, else the environment's, else its own. "" is the embedded log."""
+        kafka = self.settings.kafka
+        if broker is None:
+            broker = os.environ.get("SKILLSTREAM_BROKER") or kafka.broker
+        files = {
+            name: str(self.folder / path)
+            for name in ("ca_file", "cert_file", "key_file")
+            if (path := getattr(kafka, name))
+        }
+        kafka = msgspec.structs.replace(kafka, broker=broker, **files)
+        return replace(self, settings=msgspec.structs.replace(self.settings, kafka=kafka))
+
     def _hook(self, name: str, written: str | list[str] | None, timeout: float) -> Any:
         if not written:
             return None
@@ -81,6 +103,16 @@ class Config:
         except ValueError as error:
             raise UsageError(f"The {name} command cannot be read: {error}.") from None
         return _command_hook(name, command, self.folder, timeout)
+
+
+def _entry_point(name: str) -> str:
+    from importlib.metadata import entry_points  # slow to import, and few configurations need it
+
+    installed = entry_points(group="skillstream.stages")
+    if name not in installed.names:
+        known = ", ".join(sorted(installed.names)) or "none"
+        raise UsageError(f'"{name}" is neither module:Class nor an installed stage. Installed: {known}.')
+    return installed[name].value
 
 
 def home_folder(home: str | os.PathLike[str] | None) -> Path:

@@ -1,80 +1,84 @@
 """The one place where a process is wired together: log, projections, devices and stages."""
 
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, cast
 
 from skillstream.devices.protocol import Device
 from skillstream.devices.web.device import WebDevice
-from skillstream.errors import Code, RunClosed, SkillstreamError, StorageError, UsageError
+from skillstream.errors import Code, RunClosed, SkillstreamError, StorageError
 from skillstream.events.database import Database
 from skillstream.events.embedded import EmbeddedHost
-from skillstream.events.protocols import Emit, Stage
+from skillstream.events.protocols import Emit, Log
 from skillstream.events.sqlite import SqliteLog
 from skillstream.events.types import Event, StageFailed
 from skillstream.llm.claude import Claude
-from skillstream.ops.config import Config, make_home
-from skillstream.runs.closing import close_run, forced_result
+from skillstream.ops.config import STAGES, Config, make_home
+from skillstream.runs.closing import close_run, forced_result, stop_run
 from skillstream.runs.context import Context
 from skillstream.runs.desk import Desk
 from skillstream.runs.owners import Owners
 from skillstream.schemas.outcome import Result
 from skillstream.schemas.target import Target
-from skillstream.storage.blobs import SqliteBlobs
+from skillstream.storage.blobs import Blobs, SqliteBlobs
 from skillstream.storage.history import read_run
 from skillstream.storage.ledger import Ledger
 from skillstream.storage.library import Library
-
-STAGES = {
-    name: f"skillstream.stages.{name}:{name.title()}"
-    for name in ("match", "replay", "explore", "compile", "gate", "recompile")
-}
+from skillstream.storage.projection import Projection
 
 _logger = logging.getLogger("skillstream")
 
 
-class Engine:
-    def __init__(self, home: Path, config: Config, on_event: Callable[[Event], None] | None) -> None:
-        if unknown := config.settings.stages.keys() - STAGES.keys():
-            raise UsageError(f'There is no stage "{min(unknown)}" to replace. There are: {", ".join(STAGES)}.')
-        classes = {name: config.load(path) for name, path in (STAGES | config.settings.stages).items()}
-        self.home, self._on_event = home, on_event or (lambda event: None)
-        make_home(home)
-        self._database = Database(home / "log.db")
-        self._owners = Owners(home)
-        self.log = SqliteLog(self._database)
-        self.library, self.ledger = Library(self.log, self._database), Ledger(self.log, self._database)
-        blobs = SqliteBlobs(self._database)
-        self.desk = Desk(self._owners.own, home, self.ledger, blobs, self._device)
-        self.context = Context(config.settings, self.library, self.log, blobs, self.desk, Claude(config.settings.model))
-        self.host = EmbeddedHost(self.log, self._stored, self._failed)
-        stages: dict[str, Stage] = {name: kind(self.context) for name, kind in classes.items()}
-        self.host.start(stages)
+class Engine(ABC):
+    """All that does not depend on how events travel."""
+
+    def __init__(
+        self,
+        home: Path,
+        config: Config,
+        on_event: Callable[[Event], None] | None,
+        database: Database,
+        log: Log,
+        blobs: Blobs,
+        owner: str,
+    ) -> None:
+        self.home, self.config, self.log, self._on_event = home, config, log, on_event or (lambda event: None)
+        self.library, self.ledger = Library(log, database), Ledger(log, database)
+        self._projections: list[Projection[Any]] = [self.library, self.ledger]
+        self.desk = Desk(owner, home, self.ledger, blobs, self._device)
+        self.context = Context(config.settings, self.library, log, blobs, self.desk, Claude(config.settings.model))
+        self.host = EmbeddedHost(log, self._stored, self._failed)
         self.active: set[str] = set()
-        """The runs that this process's client is waiting for."""
+        """The runs that this process is seeing through."""
         self._unlogged: dict[str, Result] = {}
 
+    @abstractmethod
     async def refresh(self) -> None:
-        """Take in what other processes have logged, and close the runs that nobody is left to finish."""
-        self.library.catch_up()
-        self.ledger.catch_up()
-        for run, known in self.ledger.open_runs().items():
-            left = known.owner == self.desk.owner and (known.parent or run) not in self.active
-            if left or self._owners.is_dead(known.owner):
-                self.ledger.catch_up()  # the owner may have got further before it ended
-                emit = self.host.emitter("recovery", run)
-                await close_run(self.ledger, emit, run, "interrupted", "Its process ended before the run did.")
+        """Take in what other processes have logged."""
+
+    async def settled(self, run: str) -> None:
+        """Return when no more is to be done for a run, its gate included."""
+        await self.host.settled(run)
+
+    async def stop(self, run: str, code: Code, reason: str, *, silent: bool = False) -> None:
+        """Close a run, whichever process has it."""
+        await stop_run(self.ledger, self.host.emitter("recovery", run), run, code, reason, silent=silent)
 
     async def abandon(self, run: str, code: Code, reason: str) -> None:
         """End whatever is left of a run and of its trial, and free their device."""
-        trials = [each for each, known in self.ledger.open_runs().items() if known.parent == run]
-        for each in (run, *trials):
+        trials = [each for each, session in self.desk.sessions.items() if session.task.parent == run]
+        for each in dict.fromkeys((run, *self.ledger.trials(run), *trials)):
             session, emit = self.desk.sessions.get(each), self.host.emitter("recovery", each)
             try:
                 if session and self.ledger.is_running(each):
                     session.emit = emit
                     await session.stop(code, reason)
+                known = self.ledger.run(each)
+                if known and known.owner != self.desk.owner:
+                    await self.stop(each, code, reason)
                 await close_run(self.ledger, emit, each, code, reason)
             except StorageError as error:
                 if self.ledger.is_running(each) and each == run:
@@ -89,36 +93,78 @@ class Engine:
         return result
 
     async def close(self) -> None:
-        try:
-            await self.desk.close()
-            await self.context.claude.close()
-            with suppress(StorageError):  # snapshots only save time
-                self.library.save()
-                self.ledger.save()
-        finally:
-            self._owners.close()
-            self._database.close()
+        await self.desk.close()
+        await self.context.claude.close()
+        self.save()
+
+    def save(self) -> None:
+        with suppress(StorageError):  # snapshots only save time
+            for projection in self._projections:
+                projection.save()
 
     def _device(self, target: Target, used: Device | None) -> Device:
-        device = used if isinstance(used, WebDevice) else WebDevice(target, self.home)
+        device: Any = used or (self.config.load(target.driver) if target.driver else WebDevice)(target, self.home)
         device.target = target
-        return device
+        return cast(Device, device)
 
     def _stored(self, events: Sequence[Event]) -> None:
-        for projection in (self.library, self.ledger):
+        for projection in self._projections:
             if not events or any(isinstance(event, projection.types) for event in events):
                 projection.catch_up()
-        for event in events:
+        for event in filter(self._observed, events):
             try:
                 self._on_event(event)
             except Exception:
                 _logger.exception("on_event raised")
 
+    def _observed(self, event: Event) -> bool:
+        """Whether `on_event` is told of it."""
+        return True
+
+    def explain(self, error: Exception) -> tuple[Code, str]:
+        if isinstance(error, SkillstreamError):
+            return error.code, self.desk.conceal(str(error))
+        return "internal_error", self.desk.conceal(f"A stage raised {error!r}.")
+
     async def _failed(self, event: Event, error: Exception, emit: Emit) -> None:
-        code: Code = error.code if isinstance(error, SkillstreamError) else "internal_error"
-        reason = self.desk.conceal(str(error) if isinstance(error, SkillstreamError) else f"A stage raised {error!r}.")
+        code, reason = self.explain(error)
         if not isinstance(error, RunClosed):
             _logger.debug("A stage raised", exc_info=error)
             with suppress(StorageError):
                 await emit(StageFailed(reason))
         await self.abandon(event.run, code, reason)
+
+
+class EmbeddedEngine(Engine):
+    def __init__(self, home: Path, config: Config, on_event: Callable[[Event], None] | None) -> None:
+        classes = {name: config.stage(name) for name in STAGES}
+        make_home(home)
+        self.database = database = Database(home / "log.db")
+        self._owners = Owners(home)
+        super().__init__(home, config, on_event, database, SqliteLog(database), SqliteBlobs(database), self._owners.own)
+        self.host.start({name: kind(self.context) for name, kind in classes.items()})
+
+    async def refresh(self) -> None:
+        """Also closes the runs that nobody is left to finish."""
+        self._stored(())
+        for run, known in self.ledger.open_runs().items():
+            left = known.owner == self.desk.owner and (known.parent or run) not in self.active
+            if left or self._owners.is_dead(known.owner):
+                self.ledger.catch_up()  # the owner may have got further before it ended
+                emit = self.host.emitter("recovery", run)
+                await close_run(self.ledger, emit, run, "interrupted", "Its process ended before the run did.")
+
+    async def close(self) -> None:
+        try:
+            await super().close()
+        finally:
+            self._owners.close()
+            self.database.close()
+
+
+async def open_engine(home: Path, config: Config, on_event: Callable[[Event], None] | None) -> Engine:
+    if not config.settings.kafka.broker:
+        return EmbeddedEngine(home, config, on_event)
+    from skillstream.ops.kafka.engine import KafkaEngine  # an embedded run loads no Kafka library
+
+    return await KafkaEngine.open(home, config, on_event)

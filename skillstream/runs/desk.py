@@ -11,8 +11,8 @@ from pathlib import Path
 from skillstream.devices.protocol import Device
 from skillstream.errors import RunClosed, SkillstreamError, StorageError
 from skillstream.events.protocols import Emit
-from skillstream.events.types import RunClaimed
-from skillstream.runs.closing import close_run
+from skillstream.events.types import Event, RunClaimed, TargetReset
+from skillstream.runs.closing import stop_run
 from skillstream.runs.session import Session
 from skillstream.runs.vault import Vault
 from skillstream.schemas.target import Target
@@ -28,8 +28,9 @@ class Desk:
     def __init__(self, owner: str, home: Path, ledger: Ledger, blobs: Blobs, devices: Devices) -> None:
         self.owner = owner
         self._home, self._ledger, self._blobs, self._device_for = home, ledger, blobs, devices
-        self._devices: dict[object, Device] = {}
-        self._turns: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._devices: set[Device] = set()
+        self._free: dict[object, asyncio.LifoQueue[Device | None]] = {}
+        """The idle devices of each kind, the warmest on top. None is one that is yet to be started."""
         self._assigned: dict[str, tuple[Target, Vault]] = {}
         self._remembered: defaultdict[str, dict[str, str]] = defaultdict(dict)
         self.sessions: dict[str, Session] = {}
@@ -54,7 +55,7 @@ class Desk:
     async def working_on(self, run: str, task: Task, emit: Emit) -> AsyncIterator[Session]:
         """The run's session, claimed if it is not yet. An error with a code ends the run with that code."""
         session = self.sessions.get(run) or await self.claim(run, task, emit)
-        session.emit = emit
+        session.emit = partial(self._emit_fenced, emit)
         try:
             yield session
         except (RunClosed, StorageError):
@@ -65,13 +66,14 @@ class Desk:
     async def claim(self, run: str, task: Task, emit: Emit) -> Session:
         """Wait for the device, then take the run. Raises `RunClosed` if it is not this process's to run."""
         target, vault = self._assigned[task.parent or run]
-        place = device_key(target)
-        await self._turns[place].acquire()
+        free = self._pool(target)
+        device = await free.get()
         try:
             await self._win(run, task, emit)
-            device = self._devices[place] = self._device_for(target, self._devices.get(place))
+            device = self._device_for(target, device)
+            self._devices.add(device)
         except BaseException:
-            self._turns[place].release()
+            free.put_nowait(device)
             raise
         self.sessions[run] = Session(
             run=run,
@@ -83,31 +85,48 @@ class Desk:
             folder=self._home / "downloads" / run,
             emit=emit,
             is_open=partial(self._ledger.is_running, run),
-            release=partial(self._release, run, place),
+            release=partial(self._release, run, free),
         )
         return self.sessions[run]
 
     async def close(self) -> None:
-        await asyncio.gather(*(device.close() for device in self._devices.values()))
+        await asyncio.gather(*(device.close() for device in self._devices))
+
+    def _pool(self, target: Target) -> asyncio.LifoQueue[Device | None]:
+        key = device_key(target)
+        if key not in self._free:
+            self._free[key] = asyncio.LifoQueue()
+            for _ in range(target.devices):
+                self._free[key].put_nowait(None)
+        return self._free[key]
+
+    async def _emit_fenced(self, emit: Emit, *events: Event) -> None:
+        """A reset changes data as an action does, so it too goes ahead only if its run is open once it is logged."""
+        await emit(*events)
+        if any(isinstance(event, TargetReset) and not self._ledger.is_running(event.run) for event in events):
+            raise RunClosed("The run was closed by another process.")
 
     async def _win(self, run: str, task: Task, emit: Emit) -> None:
         known, holder = self._ledger.run(run), self._ledger.holder(task.key)
-        if known is None or known.finished or known.claimed:
+        if known is None or known.claimed or not self._ledger.is_running(run):
             raise RunClosed("The run is finished, or has an owner.")
-        if holder and holder.run != run and not task.dry_run:
-            await close_run(self._ledger, emit, run, "key_used", f'Key "{task.key}" belongs to run {holder.run}.')
+        parent = self._ledger.run(task.parent)
+        if task.parent and (parent is None or parent.stopped):
+            await stop_run(self._ledger, emit, run, "interrupted", "The run on trial was closed.")
+        elif task.key is not None and not task.dry_run and (holder is None or holder.run != run):
+            await stop_run(self._ledger, emit, run, "key_used", f'Another run held key "{task.key}" first.')
         elif time.time() > task.expires:
-            await close_run(self._ledger, emit, run, "expired", "No device was free before the task expired.")
+            await stop_run(self._ledger, emit, run, "expired", "No device was free before the task expired.")
         else:
             await emit(RunClaimed(self.owner, run=run))
         if not (self._ledger.is_running(run) and known.claimed and known.owner == self.owner):
             raise RunClosed("The run is finished, or has an owner.")
 
-    def _release(self, run: str, place: object) -> None:
-        if self.sessions.pop(run, None):
-            self._turns[place].release()
+    def _release(self, run: str, free: asyncio.LifoQueue[Device | None]) -> None:
+        if session := self.sessions.pop(run, None):
+            free.put_nowait(session.device)
 
 
 def device_key(target: Target) -> object:
-    """Targets with the same key share a device, and so take turns."""
-    return target.attach or (target.origin, target.headed)
+    """Targets with the same key share their devices, and so take turns."""
+    return target.attach or (target.origin, target.headed, target.driver, target.devices)

@@ -1,6 +1,6 @@
 """What users can set, apart from targets. docs/configuration.md explains each."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -33,10 +33,29 @@ class MatchSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """A sentence-transformers model's name or folder. The default is all-MiniLM-L6-v2 on ONNX Runtime."""
 
 
+class KafkaSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    broker: str = ""
+    """HOST:PORT, or several with commas between them. With none, the log is embedded."""
+    prefix: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,200}$")] = "skillstream"
+    partitions: Annotated[int, Meta(gt=0)] = 6
+    """Of the events topic, if it has to be created."""
+    silence: Annotated[float, Meta(ge=2)] = 30.0
+    """Seconds without a heartbeat after which a process's runs are closed."""
+    outage: Positive = 60.0
+    """Seconds that a run under way waits for a broker that has stopped answering."""
+    tls: bool = False
+    ca_file: str = ""
+    cert_file: str = ""
+    key_file: str = ""
+    sasl: Literal["", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = ""
+    username: str = ""
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     model: ModelSettings = ModelSettings()
     match: MatchSettings = MatchSettings()
+    kafka: KafkaSettings = KafkaSettings()
     locator: Weights = Weights()
     stages: dict[str, str] = field(default_factory=dict)
-    """Replacements for stages, each as `module:Class`."""
+    """Replacements for stages, each as `module:Class` or the name of a `skillstream.stages` entry point."""
     task_expiry: Positive = 600.0

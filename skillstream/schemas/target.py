@@ -44,6 +44,10 @@ class Target:
     hook_timeout: float = 30.0
     headed: bool = False
     attach: str = ""
+    devices: int = 1
+    """How many runs a process may have on it at once, each on a device of its own."""
+    driver: str = ""
+    """A `Device` class as `module:Class`, built from the target and the home. The default is a browser."""
 
     def __post_init__(self) -> None:
         for field in ("origins", "secrets"):
@@ -58,6 +62,8 @@ class Target:
             raise UsageError(f'A target\'s gate is "probation" or "strict", not {self.gate!r}.')
         if not (self.timeout > 0 and self.hook_timeout > 0):
             raise UsageError("A target's timeout and hook_timeout must be above 0 seconds.")
+        if not (isinstance(self.devices, int) and self.devices >= 1) or (self.attach and self.devices > 1):
+            raise UsageError("A target's devices must be a whole number above 0, and 1 if it attaches to a browser.")
         for hook in ("verify", "reset", "approve"):
             if getattr(self, hook) is not None and not callable(getattr(self, hook)):
                 raise UsageError(f"The {hook} hook must be a function that takes the task.")
@@ -73,6 +79,16 @@ class Target:
     def allows(self, address: str) -> bool:
         origin = origin_of(address)
         return origin == self.origin or any(origin == origin_of(allowed) for allowed in self.origins)
+
+
+@dataclass(frozen=True)
+class Served:
+    """What a worker tells clients of a target that it serves. Its hooks stay with the worker."""
+
+    name: str
+    address: str
+    app: str
+    devices: int
 
 
 def origin_of(address: str) -> str:

@@ -8,6 +8,7 @@ from skillstream.events import types as events
 from skillstream.events.database import Database
 from skillstream.events.emitter import derive_id
 from skillstream.events.protocols import Log
+from skillstream.schemas.target import Served
 from skillstream.schemas.task import Kind, Task
 from skillstream.storage.projection import Projection
 
@@ -19,7 +20,10 @@ class OpenRun(Struct):
     owner: str
     """The process that has claimed it or, until then, the only one that may."""
     expires: float
+    """When it is closed, if nobody has claimed it or, once it is finished, if its trace has no verdict."""
+    patience: float
     claimed: bool = False
+    stopped: events.RunStopped | None = None
     commits: list[str] = field(default_factory=list)
     last_was_commit: bool = False
     finished: bool = False
@@ -39,6 +43,7 @@ class KeyHolder(Struct, array_like=True):
 class _State(Struct):
     runs: dict[str, OpenRun] = field(default_factory=dict)
     keys: dict[str, KeyHolder] = field(default_factory=dict)
+    targets: dict[str, Served] = field(default_factory=dict)
 
 
 def request_of(task: Task) -> str:
@@ -46,10 +51,11 @@ def request_of(task: Task) -> str:
 
 
 class Ledger(Projection[_State]):
-    snapshot = "ledger-1"
+    snapshot = "ledger-2"
     types = (
         events.TaskSubmitted,
         events.RunClaimed,
+        events.RunStopped,
         events.ActionStarted,
         events.ActionHeldBack,
         events.CommitNoticed,
@@ -58,6 +64,7 @@ class Ledger(Projection[_State]):
         events.SkillAccepted,
         events.SkillRejected,
         events.KeyResolved,
+        events.WorkerStarted,
     )
 
     def __init__(self, log: Log, database: Database) -> None:
@@ -71,7 +78,15 @@ class Ledger(Projection[_State]):
         return self._state.runs.get(run)
 
     def is_running(self, run: str) -> bool:
-        return run in self._state.runs and not self._state.runs[run].finished
+        known = self.run(run)
+        return known is not None and not known.finished and not known.stopped
+
+    def trials(self, run: str) -> list[str]:
+        return [each for each, known in self._state.runs.items() if known.parent == run]
+
+    def targets(self) -> dict[str, Served]:
+        """Those that a worker has ever served, each as last announced."""
+        return dict(self._state.targets)
 
     def holder(self, key: str | None) -> KeyHolder | None:
         return None if key is None else self._state.keys.get(key)
@@ -81,9 +96,13 @@ class Ledger(Projection[_State]):
         run = runs.get(event.run)
         match event:
             case events.TaskSubmitted(task=task):
-                runs[event.run] = OpenRun(task.kind, task.parent, task.key, task.owner, task.expires)
+                owner = runs[task.parent].owner if task.parent in runs else task.owner
+                patience = task.expires - task.time
+                runs[event.run] = OpenRun(task.kind, task.parent, task.key, owner, task.expires, patience)
                 if task.key is not None and not task.dry_run:
                     keys.setdefault(task.key, KeyHolder(event.run, request_of(task)))
+            case events.WorkerStarted():
+                self._state.targets |= {target.name: target for target in event.targets}
             case events.KeyResolved() if event.key in keys:
                 self._settle_key(event.key, keys[event.key].run, "completed" if event.done else "failed")
             case events.TargetReset() if event.parent in runs:
@@ -93,9 +112,11 @@ class Ledger(Projection[_State]):
 
     def _advance(self, run: OpenRun, event: events.Event) -> None:
         match event:
-            case events.RunClaimed():
+            case events.RunClaimed() if not run.stopped:
                 run.owner, run.claimed = event.owner, True
-            case events.ActionStarted():
+            case events.RunStopped():
+                run.stopped = event
+            case events.ActionStarted() if not run.stopped:
                 run.last_was_commit = event.commit
                 run.commits += [event.description] * event.commit
             case events.ActionHeldBack() if run.last_was_commit:
@@ -105,6 +126,7 @@ class Ledger(Projection[_State]):
                 run.commits.append(event.description)
             case events.RunFinished():
                 run.finished, run.judged = True, run.judged or not event.learning
+                run.expires = event.time + run.patience
                 self._settle_key(run.key, event.run, event.result.outcome)
             case events.SkillAccepted() | events.SkillRejected():
                 run.judged = True

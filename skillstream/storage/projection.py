@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import ClassVar, Generic, TypeVar
+from types import GenericAlias
+from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
@@ -23,20 +24,23 @@ class Projection(ABC, Generic[S]):
 
     def __init__(self, log: Log, database: Database, empty: S) -> None:
         self._log, self._database = log, database
-        self._state, self.position, self._unsaved = empty, 0, 0
-        for position, state in database.query("SELECT position, state FROM snapshots WHERE name = ?", [self.snapshot]):
+        self._state, self._read, self._unsaved = empty, 0, 0
+        self.position = 0
+        """How many events it has folded. Unlike a place in a local copy of the log, this is the same everywhere."""
+        saved_as: Any = GenericAlias(tuple, (int, type(empty)))
+        for read, saved in database.query("SELECT position, state FROM snapshots WHERE name = ?", [self.snapshot]):
             with suppress(msgspec.DecodeError):
-                self._state, self.position = msgspec.json.decode(state, type=type(empty)), position
+                (self.position, self._state), self._read = msgspec.json.decode(saved, type=saved_as), read
         self.catch_up()
 
     def catch_up(self) -> None:
-        for position, event in self._log.read(types=self.types, after=self.position):
+        for read, event in self._log.read(types=self.types, after=self._read):
             self._apply(event)
-            self.position, self._unsaved = position, self._unsaved + 1
+            self._read, self.position, self._unsaved = read, self.position + 1, self._unsaved + 1
 
     def save(self) -> None:
         if self._unsaved >= _SNAPSHOT_EVERY:
-            row = (self.snapshot, self.position, msgspec.json.encode(self._state))
+            row = (self.snapshot, self._read, msgspec.json.encode((self.position, self._state)))
             with self._database.writing() as connection:
                 connection.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", row)
             self._unsaved = 0

@@ -1,0 +1,1 @@
+"""The Kafka host. Nothing outside this package imports a Kafka library."""

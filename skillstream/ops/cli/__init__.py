@@ -1,0 +1,50 @@
+"""The command line. Each command imports what it needs when it runs, so that the others start at once."""
+
+import sys
+from typing import Any
+
+import click
+
+from skillstream.errors import SkillstreamError, UsageError
+from skillstream.ops.cli import kafka, start, stored, tasks
+from skillstream.ops.cli.options import shared
+
+_SECTIONS: dict[str, tuple[click.Command, ...]] = {
+    "Start here": (start.demo, start.doctor),
+    "Do and teach tasks": (tasks.run, tasks.teach, tasks.login),
+    "Look at what is stored": (stored.skills, stored.match, stored.runs, stored.schema),
+    "Run on Kafka": (kafka.worker, kafka.topics, kafka.move, kafka.dead_letters),
+}
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:12}", each.get_short_help_str(100)) for each in commands])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SkillstreamError as error:
+            click.echo(f"skillstream: {error}", err=True)
+            sys.exit(2 if isinstance(error, UsageError) else 1)
+        except KeyboardInterrupt:
+            click.echo("skillstream: Interrupted. `skillstream runs` shows how far it got.", err=True)
+            sys.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="skillstream")
+@shared
+def main() -> None:
+    """Learns a task on an app's screens once, then replays it with no model.
+
+    Exit codes: 0 done, 1 failed, 2 wrong usage, 3 unknown (it may have changed data).
+    """
+
+
+for _commands in _SECTIONS.values():
+    for _command in _commands:
+        main.add_command(_command)

@@ -1,0 +1,53 @@
+"""What all commands share: their options, their client and their output."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from skillstream.ops.blocking import Client
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
+    if value:
+        ctx.meta[parameter.name or ""] = value
+
+
+def shared(command: F) -> F:
+    """Options that may stand before or after any command."""
+    options: dict[str, dict[str, Any]] = {
+        "--json": {"is_flag": True, "help": "Print JSON, and no progress."},
+        "--config": {"metavar": "FILE", "help": "The configuration file. [default: skillstream.toml]"},
+        "--broker": {"metavar": "HOST:PORT", "help": "Use Kafka. [default: $SKILLSTREAM_BROKER]"},
+        "--home": {"metavar": "FOLDER", "help": "Where all is stored. [default: $SKILLSTREAM_HOME or .skillstream]"},
+    }
+    for name, settings in options.items():
+        command = click.option(name, expose_value=False, callback=_keep, **settings)(command)
+    return command
+
+
+def option(name: str) -> Any:
+    return click.get_current_context().meta.get(name)
+
+
+def open_client(*, progress: bool = False) -> "Client":
+    from skillstream.ops.blocking import Client
+    from skillstream.ops.printing import show_progress
+
+    on_event = show_progress if progress and not option("json") else None
+    return Client(option("home"), broker=option("broker"), config=option("config"), on_event=on_event)
+
+
+def show(data: object, text: Callable[[], str]) -> None:
+    from skillstream.ops.printing import as_json, printable
+
+    click.echo(as_json(data) if option("json") else printable(text()))
+
+
+on_option = click.option(
+    "--on", required=True, metavar="TARGET", help="An address, or a target's name in the configuration."
+)
+headed_option = click.option("--headed", is_flag=True, help="Show the browser.")

@@ -1,0 +1,77 @@
+"""Commands that do and teach tasks."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from skillstream.errors import UsageError
+from skillstream.ops.cli.options import headed_option, on_option, open_client, shared, show
+
+if TYPE_CHECKING:
+    from skillstream.schemas.task import Mode
+
+
+@click.command()
+@click.argument("instruction")
+@on_option
+@click.option(
+    "--mode",
+    type=click.Choice(["learn", "replay", "strict"]),
+    default="learn",
+    help="learn: use Claude where no skill does. replay: never. strict: no healing either.",
+)
+@click.option("--dry-run", is_flag=True, help="Stop before the first commit, and show it.")
+@click.option("--key", help="A key that succeeded, or may have, never runs again.")
+@click.option("--tag", "tags", multiple=True, help="Stored with the run. May be repeated.")
+@headed_option
+@shared
+def run(instruction: str, on: str, mode: "Mode", dry_run: bool, key: str | None, tags: list[str], headed: bool) -> None:
+    """Do a task: replay its skill, or learn one with Claude."""
+    from skillstream.ops.printing import exit_code, result_text
+
+    with open_client(progress=True) as client:
+        target = client.config.target(on, headed=True) if headed else on
+        result = client.run(instruction, on=target, mode=mode, dry_run=dry_run, key=key, tags=tags)
+    show(result, lambda: result_text(result))
+    sys.exit(exit_code(result))
+
+
+@click.command()
+@click.argument("instruction")
+@on_option
+@click.option("--steps", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A file, one step a line.")
+@click.option("--slot", "slots", multiple=True, metavar="NAME=VALUE", help="A value that varies. [default: found]")
+@headed_option
+@shared
+def teach(instruction: str, on: str, steps: Path | None, slots: list[str], headed: bool) -> None:
+    """Show a task step by step, from a file or at a prompt. Needs no key."""
+    from skillstream.ops.printing import exit_code, result_text
+    from skillstream.ops.steps import prompt_for_steps, read_steps, take_steps
+
+    if bad := [slot for slot in slots if "=" not in slot]:
+        raise UsageError(f'Write --slot as NAME=VALUE, not "{bad[0]}".')
+    named = {name: value for name, _, value in (slot.partition("=") for slot in slots)}
+    orders = read_steps(steps) if steps else None
+    with (
+        open_client(progress=True) as client,
+        client.teach(instruction, on=client.config.target(on, headed=headed), slots=named or None) as lesson,
+    ):
+        take_steps(lesson, orders) if orders else prompt_for_steps(lesson)
+    result = lesson.result
+    assert result
+    show(result, lambda: result_text(result))
+    sys.exit(exit_code(result) or int(lesson.skill is None))
+
+
+@click.command()
+@click.argument("target")
+@shared
+def login(target: str) -> None:
+    """Sign in by hand in a browser window. Nothing is recorded, and later runs use the session."""
+    from skillstream.ops.login import log_in
+
+    client = open_client()
+    log_in(client.config.target(target), client.home)
+    show({"target": target, "saved": True}, lambda: f"The session for {target} is saved.")

@@ -1,0 +1,1 @@
+"""What people run on Kafka: workers, and the care of a cluster."""

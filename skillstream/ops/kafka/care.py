@@ -1,0 +1,89 @@
+"""Looking after a cluster: its workers, its lag, and bringing an embedded log onto it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from skillstream.errors import UsageError
+from skillstream.events.kafka.cluster import PROMPT, Cluster
+from skillstream.events.kafka.dead_letters import dead_letters
+from skillstream.events.kafka.topics import group_of
+from skillstream.events.types import WorkerStarted
+from skillstream.ops.config import DEVICE_STAGES, STAGES, Config
+from skillstream.ops.engine import EmbeddedEngine
+from skillstream.ops.kafka.engine import KafkaEngine
+
+_BATCH = 1_000
+
+
+class Health(Struct):
+    skills: int
+    workers: list[WorkerStarted]
+    lag: dict[str, int]
+    """For each stage with a consumer group, the records that it has yet to read."""
+    unclaimed: int
+    """Tasks that wait for a device: the lag of replay, explore and gate."""
+    dead_letters: int
+
+
+@asynccontextmanager
+async def _opened(home: Path, config: Config) -> AsyncIterator[KafkaEngine]:
+    engine = await KafkaEngine.open(home, config, None, ())
+    try:
+        yield engine
+    finally:
+        await engine.close()
+
+
+async def health(home: Path, config: Config) -> Health:
+    async with _opened(home, config) as engine:
+        cluster, workers = engine.link.cluster, await _workers(engine)
+        return Health(
+            skills=sum(1 for _ in engine.library.current()),
+            workers=workers,
+            lag={name: await _lag(cluster, name) for name in STAGES if name not in DEVICE_STAGES},
+            unclaimed=sum(not known.claimed for known in engine.ledger.open_runs().values()),
+            dead_letters=len(await dead_letters(cluster)),
+        )
+
+
+async def _workers(engine: KafkaEngine) -> list[WorkerStarted]:
+    alive = await engine.link.heartbeats.alive()
+    started = (event for _, event in engine.log.read(types=(WorkerStarted,)))
+    return [event for event in started if isinstance(event, WorkerStarted) and event.run in alive]
+
+
+async def _lag(cluster: Cluster, stage: str) -> int:
+    async with cluster.answering(PROMPT):
+        committed = await cluster.committed(group_of(cluster.settings, stage))
+    ends = await cluster.ends([cluster.library, *cluster.events])
+    return sum(end - committed.get(partition, 0) for partition, end in ends.items())
+
+
+async def move(home: Path, config: Config) -> dict[str, int]:
+    """Copy a home's log to Kafka. Events keep their ids, so a move that broke off can be run again."""
+    if not (home / "log.db").exists():
+        raise UsageError(f"{home} has no embedded log to move.")
+    source = EmbeddedEngine(home, config, None)
+    try:
+        await source.refresh()
+        if source.ledger.open_runs():
+            raise UsageError(f"Another process is running tasks in {home}. Let them end first.")
+        async with _opened(home, config) as engine:
+            # They would take a run whose start has arrived, and whose end has not, for a live one.
+            if await _workers(engine):
+                raise UsageError("Workers are running on these topics. Stop them for the time of the move.")
+            digests = source.database.query("SELECT digest FROM blobs")
+            for (digest,) in digests:
+                await engine.context.blobs.put(await source.context.blobs.get(digest))
+                async with engine.link.cluster.answering(config.settings.kafka.outage):
+                    await engine.link.log.blobs.flush()
+            history, moved = (event for _, event in source.log.read()), 0
+            while batch := list(islice(history, _BATCH)):
+                moved += len(await engine.log.append(batch))
+            return {"events": moved, "blobs": len(digests), "skills": sum(1 for _ in engine.library.current())}
+    finally:
+        await source.close()
