@@ -35,7 +35,8 @@ class Act(Struct, tag="act", tag_field="tool", forbid_unknown_fields=True):
         str,
         Meta(
             description="type: all that the field must hold. select: the option. check: on or off. press: a key such "
-            "as Enter. scroll: up or down. upload: a path from the task. read: a name for the answer. Else empty."
+            "as Enter. scroll: up or down. upload: a path from the task. read: a name for the answer. click: double or "
+            "right, if a plain one will not do. Else empty."
         ),
     ] = ""
     slot: Annotated[str, Meta(description="If the text is a value from the task, its name, as in finish.")] = ""

@@ -23,8 +23,20 @@ class Steps(ABC, Generic[R]):
     def click(self, label: str, *, role: str | None = None, near: str | None = None) -> R:
         return self.take(Order(Action("click"), label, role, near))
 
-    def type(self, label: str, text: str, *, role: str | None = None, near: str | None = None, slot: str = "") -> R:
-        """Make the field hold this text and no other. `slot` tells two slots with the same value apart."""
+    def double_click(self, label: str, *, role: str | None = None, near: str | None = None) -> R:
+        return self.take(Order(Action("click", "double"), label, role, near))
+
+    def right_click(self, label: str, *, role: str | None = None, near: str | None = None) -> R:
+        """Open the app's own context menu. The browser's cannot be seen."""
+        return self.take(Order(Action("click", "right"), label, role, near))
+
+    def type(
+        self, label: str | None, text: str, *, role: str | None = None, near: str | None = None, slot: str = ""
+    ) -> R:
+        """Make the field hold this text and no other. With no label, it is the field that has the focus.
+
+        `slot` tells two slots with the same value apart.
+        """
         return self.take(Order(Action("type", str(text)), label, role, near, slot))
 
     def select(self, label: str, option: str, *, role: str | None = None, near: str | None = None, slot: str = "") -> R:

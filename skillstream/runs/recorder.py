@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
+from skillstream.errors import NotSent
 from skillstream.events.protocols import Log
 from skillstream.events.types import Event, ScreenObserved, SecretErased
 from skillstream.runs.session import Actor, Commit, Session
@@ -46,7 +47,7 @@ class Recorder:
         while True:
             view, now = await session.observe(), time.monotonic()
             if view.busy and (is_writing(view) or not self._always_busy):
-                patience = session.time_left()
+                patience, restless_at = session.time_left(), None  # an app may start in several bursts of loading
             elif changed_from is not None and view.content == changed_from.content:
                 patience = min(first_sign_by - now, session.time_left())
             else:
@@ -61,10 +62,12 @@ class Recorder:
     ) -> View:
         """Take one step on the screen last observed, and return the screen that it leads to."""
         session = self._session
-        if action.verb == "type" and index is not None:
+        action, index = _spelled_out(action, session.view, index)
+        if action.verb == "type":
+            if index is None:
+                raise NotSent("No field has the focus.")
             action = replace(action, text=await self._as_reference(action.text, index))
         before = session.view
-        action, index = _spelled_out(action, before, index)
         if action.verb == "read" and index is not None:
             answer = value_of(before, index, label_of(before, index))
             await session.read(Move(action, session.digest, index, near=near, answer=answer))
@@ -130,9 +133,9 @@ class Recorder:
 
 
 def _spelled_out(action: Action, view: View, index: int | None) -> tuple[Action, int | None]:
-    """Say what the step is for: a click on a switch sets it, and a key goes to the field that has the focus."""
-    if action.verb == "click" and index is not None and view[index].role in TOGGLE_ROLES:
+    """Say what the step is for: a click on a switch sets it, and keys go to the field that has the focus."""
+    if action.verb == "click" and action.text != "right" and index is not None and view[index].role in TOGGLE_ROLES:
         return Action("check", on="radio" in view[index].role or not view[index].checked), index
-    if action.verb == "press" and index is None:
+    if action.verb in ("press", "type") and index is None:
         index = next((i for i, element in enumerate(view.elements) if element.focused and view.is_input(i)), None)
     return action, index

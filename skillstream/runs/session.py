@@ -229,5 +229,7 @@ def describe(action: Action, view: View, index: int | None) -> str:
             return f'{action.verb} "{text}" in {label}'
         case "check":
             return f"turn {'on' if action.on else 'off'} {label}"
+        case "click" if action.text in ("double", "right"):
+            return f"{action.text}-click {label}"
         case _:
             return f"{action.verb} {label}"

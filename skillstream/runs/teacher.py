@@ -64,6 +64,7 @@ class Teacher:
                 if session.time_left() <= 0:
                     raise StepError(session.vault.conceal(str(error))) from None
                 await session.device.wait(min(session.time_left(), RETRY))
+                await self._recorder.settle()  # an app that is still starting may draw the element long before the rest
 
     async def conclude(self) -> None:
         """Give the lesson its outcome and, if it did its task, send its trace to be compiled."""

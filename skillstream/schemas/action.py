@@ -16,6 +16,8 @@ class Action(Struct, frozen=True, omit_defaults=True):
     `text` is, for type: all that the field must hold; select: the option's label; press: a key, as in "Enter" or
     "Control+a"; scroll: "up", "down", or nothing to bring the element into view; upload: a file's path; read: the
     answer's name. `download` is a click that must yield a file.
+
+    For click, `text` is "double", "right", or nothing for a plain one.
     """
 
     verb: Verb

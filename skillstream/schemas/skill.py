@@ -42,6 +42,8 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     lasts: bool = False
     """It must still do so when the next commit is sent."""
     writes: bool = False
+    redirects: bool = False
+    """The app answered the write by sending the browser on. A form that comes straight back was not taken."""
     downloads: bool = False
     signs_in: bool = False
     alarms: bool = False

@@ -132,6 +132,8 @@ def unmet_effect(effect: Effect, sent: Sent, view: View, values: Values) -> str:
         return fault
     if effect.loads and screen.page == before.page:
         return "No new page came."
+    if effect.redirects and not is_redirected(view) and acted_on(sent, view) is not None:
+        return "The app showed the form again."
     if effect.holds and (unmet := unmet_setting(sent, view, loosely=effect.holds == "loosely")):
         return unmet
     if effect.signs_in and view.asks_to_sign_in:
@@ -166,6 +168,10 @@ def _own_writes(view: View) -> list[Request]:
 
 def _is_failure(status: int | None) -> bool:
     return status is not None and (status == 0 or status >= 400)
+
+
+def is_redirected(view: View) -> bool:
+    return any(300 <= (request.status or 0) < 400 for request in _own_writes(view))
 
 
 def is_writing(view: View) -> bool:

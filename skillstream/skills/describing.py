@@ -38,7 +38,7 @@ def describe(view: View, index: int, clues: Clues, weights: Weights, *, reads: b
     element = view[index]
     label = label_of(view, index) if reads else view.label(index)
     template = _label(view, index, label, clues, reads)
-    named = labelled(view, label) if reads and label else kin(view, element.role)
+    named = labelled(view, label, element.role) if reads and label else kin(view, element.role)
     rivals = [i for i in named if i != index and (reads or plain(view.label(i)) == plain(label))]
     locator = Locator(
         element.role,

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from skillstream.schemas.action import SETTING_VERBS
 from skillstream.schemas.skill import Effect, Mark, Place
 from skillstream.schemas.slot import Values
-from skillstream.skills.checking import Sent, complaints, has_happened, new_texts, showing, unmet_setting
+from skillstream.skills.checking import Sent, complaints, has_happened, is_redirected, new_texts, showing, unmet_setting
 from skillstream.skills.describing import mask_path
 from skillstream.skills.recording import Taken
 from skillstream.skills.template import abstract, fold, is_quoted, is_usable, literal, occurrences, slots_in
 from skillstream.skills.view import View
-from skillstream.skills.vocabulary import CLOCK, WORKING
+from skillstream.skills.vocabulary import AGE, CLOCK, WORKING
 
 _MAX_MARK = 400
 """Characters outside the slots. Longer text is content that is likely to differ next time."""
@@ -88,6 +88,7 @@ def effect_of(sent: Sent, after: View, known: Known, *, commit: bool, marked: bo
     effect = Effect(
         loads=after.screen.page != before.screen.page,
         writes=commit and any(request.write and not request.foreign for request in after.screen.requests),
+        redirects=commit and after.screen.page != before.screen.page and is_redirected(after),
         downloads=len(after.screen.files) > len(before.screen.files),
         signs_in=signs_in,
         alarms=commit and bool(complaints(sent, after, known.values)),
@@ -119,12 +120,18 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
     before = sent.before
     stayed = after.path == before.path
     fresh = new_texts(before, after)
+    options = {fold(option) for element in before.elements for option in element.options}
     gone = [index for index in new_texts(after, before) if stayed and before.layer(index) is None]
 
     def proven(marks: Iterable[Mark]) -> list[Mark]:
         usable = dict.fromkeys(mark for mark in marks if mark.text and not WORKING.fullmatch(mark.text))
         found = [mark for mark in islice(usable, _MAX_TRIED) if has_happened(mark, sent, after, known.values)]
-        return sorted(found, key=lambda mark: -len(slots_in(mark.text + mark.near)))
+        return sorted(found, key=telling, reverse=True)
+
+    def telling(mark: Mark) -> tuple[int, bool]:
+        """More slots say more, and a typed value says more than an option, which other records have too."""
+        names = slots_in(mark.text + mark.near)
+        return len(names), any(fold(known.values[name]) not in options for name in names)
 
     def of_values(view: View, indexes: list[int], change: Literal["appears", "vanishes"]) -> list[Mark]:
         marks = (_row_mark(view, index, change, known) for index in sorted(indexes, key=lambda i: len(view[i].name)))
@@ -134,6 +141,7 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
     messages = proven(Mark(known.template(after[index].name), "appears") for index in notices)
     wording = [index for index in fresh if stayed or after.item(index) is None]
     wording.sort(key=lambda index: (after[index].role != "heading", after.item(index) is not None))
+    wording = [index for index in wording if not AGE.fullmatch(after[index].name)]
     counters = [index for index in wording if not CLOCK.search(after[index].name)]
     return messages, (
         of_values(after, fresh, "appears")

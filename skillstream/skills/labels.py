@@ -36,7 +36,7 @@ def find(view: View, verb: Verb, label: str, *, role: str | None = None, near: s
     pool = [i for i in view.inside(-1 if view.modal is None else view.modal) if role in (None, view[i].role)]
     pool = [index for index in pool if suits(view, index, verb)]
     tiers = [
-        [index for index in labelled(view, label) if index in pool] if verb == "read" else [],
+        [index for index in labelled(view, label, role) if index in pool] if verb == "read" else [],
         [index for index in pool if view.is_control(index) and plain(view.label(index)) == wanted],
         [index for index in pool if view.is_input(index) and plain(view.caption(index)) == wanted],
         [index for index in pool if verb != "read" and plain(view[index].name) == wanted],

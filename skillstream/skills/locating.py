@@ -19,6 +19,7 @@ _FAMILIES = (
     TOGGLE_ROLES,
     TEXT_ROLES | {"generic"},
 )
+_NAME_ROLES = frozenset({"text", "generic", "button"})
 _GENERATED = re.compile(r"\d{2}|\d[a-z]|[a-z]\d+$|[_-]\d|^(?:css|sc|jss|mui|ember|radix|svelte)[-:\d]|^[:«_]r", re.I)
 _TRANSIENT = re.compile("active|selected|focus|hover|open|current|dirty|touched|valid", re.IGNORECASE)
 
@@ -45,8 +46,10 @@ def locate(
     named = _named(locator, view, values, family)
     if slots_in(locator.label):
         alike = [index for index in named if _is_alike(locator, view, index)]
-        found = in_rows(locator, view, values, alike if locator.column else _of_kind(view, alike, locator.kind))
-        return _only(view, found, fill(locator.label, values))
+        if not locator.column:
+            alike = _of_kind(view, alike, locator.kind)
+            alike = _named(locator, view, values, sorted({*alike, *_restyled(locator, view)}))
+        return _only(view, in_rows(locator, view, values, alike), fill(locator.label, values))
 
     for near in locator.near:
         if slots_in(near.text) and not anchors(near, view, values):
@@ -180,6 +183,16 @@ def _is_alike(locator: Locator, view: View, index: int) -> bool:
     return bool(locator.column) or not locator.link or _folder(signal(view, index, "link")) == _folder(locator.link)
 
 
+def _restyled(locator: Locator, view: View) -> list[int]:
+    """The names of the rows in the recorded kind of list that are drawn another way, as the selected one often is."""
+    if not locator.listed or locator.role not in _NAME_ROLES:
+        return []
+    names = [index for index in view.texts if view[index].role in _NAME_ROLES and view.names_item(index)]
+    usual = [i for i in names if view[i].role == locator.role and escape(signal(view, i, "kind")) == locator.kind]
+    lists = {view[view.row(index)].parent for index in usual}
+    return [index for index in names if view[index].role != locator.role and view[view.row(index)].parent in lists]
+
+
 def _folder(link: str) -> int:
     return link.partition("?")[0].count("/")
 
@@ -276,7 +289,7 @@ def signals(
 
 def _is_renamed(locator: Locator, view: View, values: Values, index: int, commit: bool) -> bool:
     old, new = plain(fill(locator.label, values)), plain(view.label(index))
-    if not old or not new or new in map(fold, locator.unlike) or not _is_pinned(locator, view, values, index):
+    if not new or new in map(fold, locator.unlike) or not _is_pinned(locator, view, values, index):
         return False
     if view[index].role != locator.role:
         return False
@@ -284,11 +297,19 @@ def _is_renamed(locator: Locator, view: View, values: Values, index: int, commit
     def agrees(name: Pin) -> bool:
         return _agrees(locator, view, values, index, name)
 
+    if not old:
+        # A field that has been given a label at last. Radio buttons share their `field`, so it names none of them.
+        names: list[Pin] = [name for name in ("field", "id") if getattr(locator, name)]
+        return (
+            not commit and view.is_input(index) and locator.role != "radio" and bool(names) and all(map(agrees, names))
+        )
     if are_synonyms(old, new):
         same_spot = agrees("kind") and view.position(index) == locator.position and view.group(index) == locator.group
         return agrees("field") or agrees("id") or agrees("link") or (same_spot and not (locator.field or locator.link))
     if commit:
         return False
     if locator.link:
-        return agrees("link") and not CHANGES_DATA.search(new)
+        # An address with a hole in it leads to any record, so by itself it does not say which this is.
+        is_same = not split(locator.link)[1] or is_reworded(old, new)
+        return agrees("link") and is_same and not CHANGES_DATA.search(new)
     return is_reworded(old, new) and agrees("field" if locator.field else "id") and locator.role not in TOGGLE_ROLES

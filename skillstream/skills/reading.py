@@ -5,7 +5,7 @@ from skillstream.schemas.screen import TOGGLE_ROLES
 from skillstream.schemas.slot import Values
 from skillstream.skills.locating import Found, Missing, anchors, in_rows, signal
 from skillstream.skills.template import fill, slots_in
-from skillstream.skills.view import View
+from skillstream.skills.view import TEXT_ROLES, View
 from skillstream.skills.vocabulary import plain
 
 
@@ -29,8 +29,8 @@ def label_of(view: View, index: int) -> str:
     return element.column or (own if colon and rest else view.caption(index))
 
 
-def labelled(view: View, label: str) -> list[int]:
-    """The values that carry this label."""
+def labelled(view: View, label: str, role: str | None = None) -> list[int]:
+    """The values that carry this label. Fields come before text, unless `role` is that of text."""
     wanted = plain(label)
     found = [
         index
@@ -40,6 +40,8 @@ def labelled(view: View, label: str) -> list[int]:
     ]
     fields = [index for index in found if view.is_input(index)]
     outermost = [index for index in found if view[index].parent not in found]
+    if role in TEXT_ROLES:
+        return [index for index in outermost if index not in fields]
     return fields or outermost
 
 
@@ -48,7 +50,7 @@ _NEVER_VALUES = frozenset({"button", "columnheader", "table", "row", "group", "f
 
 def locate_value(locator: Locator, view: View, values: Values) -> Found | Missing:
     label = fill(locator.label, values)
-    found = labelled(view, label) if label else list(range(len(view.elements)))
+    found = labelled(view, label, locator.role) if label else list(range(len(view.elements)))
     if locator.pin:
         found = [index for index in found if signal(view, index, locator.pin) == getattr(locator, locator.pin)]
     found = in_rows(locator, view, values, found)

@@ -5,7 +5,7 @@ from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
 from skillstream.schemas.screen import DIALOG_ROLES, FIELD_ROLES, ITEM_ROLES, TOGGLE_ROLES, Element, Screen
-from skillstream.skills.vocabulary import SIGNS_IN, WORKING, plain
+from skillstream.skills.vocabulary import COMMANDS, SIGNS_IN, WORKING, plain
 
 TEXT_ROLES = frozenset({"text", "heading", "cell", "rowheader", "columnheader", "img"})
 PRESSED_ROLES = frozenset({"button", "link", "menuitem", "tab", "option", "treeitem"})
@@ -67,6 +67,13 @@ class View:
         item = self.item(index)
         return self.elements[index].parent if item is None else item
 
+    def names_item(self, index: int) -> bool:
+        """Whether it is the first thing that its row or list item says, and not a command."""
+        item = self.item(index)
+        if item is None or plain(self[index].name) in COMMANDS:
+            return False
+        return not any(element.name for element in self.elements[item + 1 : index])
+
     def layer(self, index: int) -> int | None:
         """The nearest dialog, banner or other floating container that holds the element."""
         return next((up for up in self.lineage(index) if self[up].floating or self[up].role in DIALOG_ROLES), None)
@@ -97,7 +104,8 @@ class View:
     def _is_caption(self, text: int, index: int) -> bool:
         element = self.elements[text]
         fits = element.role in TEXT_ROLES and not element.tone and len(element.name) <= _CAPTION_LENGTH
-        return fits and self.item(text) == self.item(index)
+        is_line_number = element.name.isdigit() and self.elements[index].role == "textbox"
+        return fits and not is_line_number and self.item(text) == self.item(index)
 
     def group(self, index: int) -> str:
         """The name or first heading of the nearest section that has one."""
@@ -115,9 +123,13 @@ class View:
 
     @cached_property
     def texts(self) -> list[int]:
-        """What can be read, apart from the labels of fields and buttons."""
+        """What can be read, apart from the labels of fields and of buttons that are not a row's name."""
         readable = TEXT_ROLES | {"link", "generic", "listitem", "option", "treeitem", "alert", "status"}
-        return [index for index, element in enumerate(self.elements) if element.name and element.role in readable]
+        return [
+            index
+            for index, element in enumerate(self.elements)
+            if element.name and (element.role in readable or (element.role == "button" and self.names_item(index)))
+        ]
 
     @cached_property
     def path(self) -> str:

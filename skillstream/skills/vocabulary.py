@@ -68,6 +68,9 @@ WORKING = re.compile(
 CLOCK = re.compile(r"\d:\d\d|\d\s*(?:[mµ]?s|sec\w*|min\w*|秒|分钟)\b|\b(?:ago|vor)\b", re.IGNORECASE)
 """Text that changes as time passes, whatever is done."""
 
+AGE = re.compile(r"(?:just )?now|(?:\d+|an?) ?\w+ ago|vor \w+ \w+|gerade eben|刚刚|\d+ ?\w{1,2}前", re.IGNORECASE)
+"""Text that says only how old something is."""
+
 DISMISSALS = (
     "reject all", "reject", "reject cookies", "decline", "decline all", "only necessary", "necessary only",
     "no thanks", "no, thanks", "not now", "maybe later", "later", "remind me later", "close", "close dialog",

@@ -19,6 +19,8 @@ from skillstream.schemas.screen import Element
 
 _NEXT_FRAME = "new Promise((done) => { requestAnimationFrame(() => setTimeout(done)); setTimeout(done, 100); })"
 _DIRECTIONS = {"up": -1, "down": 1, "": 0}
+_CLICKS = {"": ("left", 1, 1), "double": ("left", 1, 2), "right": ("right", 2, 1)}
+"""The button, its bit among those held, and how often it is pressed."""
 
 
 class Aim(msgspec.Struct):
@@ -50,7 +52,7 @@ class Actor:
         try:
             match action.verb:
                 case "click" | "download":
-                    await self._click(None)
+                    await self._click(None, action.text)
                 case "check":
                     await self._click(action.on)
                 case "type":
@@ -135,7 +137,7 @@ class Actor:
         if self._activity.landed is False:
             raise self._held("moved or changed just as the input arrived")
 
-    async def _click(self, checked: bool | None) -> None:
+    async def _click(self, checked: bool | None, manner: str = "") -> None:
         document = self._document
         self._armed.append(document)
         aim = await self._ask(document, "aimClick", self._ref, checked)
@@ -146,11 +148,15 @@ class Actor:
             self._armed += others
             shields = asyncio.gather(*(each.world.call("shield") for each in others), return_exceptions=True)
             await self._tab.race(shields, lambda: self._tab.dialog)
-        press = {"button": "left", "clickCount": 1, **spot}
-        # A move waits for the next frame unless a press follows at once, so the three go out together.
-        channel.post("Input.dispatchMouseEvent", type="mouseMoved", **spot)
-        channel.post("Input.dispatchMouseEvent", type="mousePressed", buttons=1, **press)
-        await self._send(channel.call("Input.dispatchMouseEvent", type="mouseReleased", **press))
+        button, mask, times = _CLICKS.get(manner, _CLICKS[""])
+        events: list[Json] = [{"type": "mouseMoved"}]
+        for count in range(1, times + 1):
+            press = {"button": button, "clickCount": count}
+            events += [{"type": "mousePressed", "buttons": mask, **press}, {"type": "mouseReleased", **press}]
+        # A move waits for the next frame unless a press follows at once, so they all go out together.
+        for event in events[:-1]:
+            channel.post("Input.dispatchMouseEvent", **event, **spot)
+        await self._send(channel.call("Input.dispatchMouseEvent", **events[-1], **spot))
 
     async def _type(self, text: str) -> None:
         await self._reach()

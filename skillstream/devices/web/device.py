@@ -101,6 +101,8 @@ class WebDevice:
     async def act(self, action: Action, element: Element | None) -> None:
         running = self._live
         tab = running.tabs.current
+        if action.verb != "type":
+            await tab.digest_typing()
         tab.check()
         with self._activity.action():
             if tab.dialog:

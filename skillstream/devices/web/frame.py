@@ -24,6 +24,8 @@ class World:
     frame: "Frame"
     pending: dict[int, Exchange] = field(default_factory=dict)
     reading: int = 0
+    deferring: int = 0
+    """How many short timers that typing started are still to fire."""
 
     def call(self, entry: str, *values: Any, timeout: float | None = None) -> Reply:
         """Call one of the entries in scripts/act.js. Values travel as data."""

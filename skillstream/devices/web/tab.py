@@ -18,6 +18,9 @@ T = TypeVar("T")
 LOAD_GRACE = 2.0
 """Seconds to wait for images and frames once a document is parsed. One slow tracker must not stall a run."""
 
+_LONGEST_PAUSE = 2.0
+"""Seconds. scripts/hooks.js counts only far shorter timers, but a loaded machine fires them late."""
+
 _READ_METHODS = ("GET", "HEAD", "OPTIONS")
 _SAME_DOCUMENT = ("sameDocument", "historySameDocument")
 _CRASHED = "The page has crashed. The next run loads it again."
@@ -77,6 +80,11 @@ class Tab:
             return bool(ended) or (not (self.main.load or self.opening) and (self._loaded or parsed_long_ago))
 
         await self._activity.until(over, deadline - monotonic())
+
+    async def digest_typing(self) -> None:
+        """Wait until the page has taken in what was typed, which some editors do only after a pause."""
+        worlds = self._worlds.values()
+        await self._activity.until(lambda: self.unreachable or not any(w.deferring for w in worlds), _LONGEST_PAUSE)
 
     async def race(self, reply: asyncio.Future[T], overtaken: Callable[[], object]) -> T | None:
         """A call's result, or None if it is overtaken first."""
@@ -284,3 +292,6 @@ class Tab:
             case ["reading", int(step)]:
                 world.reading += step
                 activity.touch()
+            case ["deferring", int(step)]:
+                world.deferring += step
+                activity.wake()

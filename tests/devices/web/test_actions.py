@@ -252,3 +252,10 @@ def test_evaluating(web: Driver, show: Show) -> None:
     assert web.evaluate("undefined") is None
     with pytest.raises(DeviceError, match="ReferenceError: absent"):
         web.evaluate("absent")
+
+
+def test_the_second_half_of_a_double_click_does_not_land_on_what_the_first_put_there(web: Driver, show: Show):
+    show("""<button onclick="this.outerHTML = '<button onclick=window.lost=true>Delete</button>'">Open</button>""")
+    web.act("click", "Open", "double")
+    web.sees("Delete")
+    assert web.evaluate("Boolean(window.lost)") is False

@@ -177,3 +177,8 @@ def test_a_large_page_is_read_whole(show: Show) -> None:
 def test_a_page_past_the_limits_is_refused(show: Show, script: str, limit: str) -> None:
     with pytest.raises(DeviceError, match=limit):
         show(f"<body><script>{script}</script>")
+
+
+def test_a_count_of_the_rows_is_no_part_of_a_columns_name(show: Show):
+    screen = show("<table><tr><th>Title <small>1-20 of 57 pages</small><th>2025-2026<tr><td>Ann<td>Bo</table>")
+    assert (named(screen, "Ann").column, named(screen, "Bo").column) == ("Title", "2025-2026")

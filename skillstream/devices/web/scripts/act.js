@@ -19,7 +19,8 @@ function aimClick(ref, wanted) {
     if (item.role === "radio" && !wanted) throw new Held("is a radio button, which only choosing another turns off");
   }
   const spot = spotFor(item);
-  arm(POINTER_EVENTS, (target) => reaches(target, node) && Boolean(recheck(ref, true)));
+  const isOn = (target) => reaches(target, node);
+  arm(POINTER_EVENTS, (target) => isOn(target) && Boolean(recheck(ref, true)), isOn);
   return spot;
 }
 

@@ -1,6 +1,8 @@
 // Makes sure that input reaches the element that was observed, and no other.
 
-const POINTER_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
+const POINTER_EVENTS = [
+  "pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "auxclick", "contextmenu",
+];
 const KEY_EVENTS = ["keydown", "keypress", "beforeinput", "keyup"];
 const SPOTS = [[0.5, 0.5], [0.1, 0.5], [0.9, 0.5], [0.5, 0.1], [0.5, 0.9], [0.02, 0.1]];
 const SCROLL_PLACES = ["center", "end", "start"]; // one of them is clear of sticky bars
@@ -149,8 +151,8 @@ function throughFrame(ref, x, y) {
 // if not, that event and the rest are swallowed before any of the page's listeners run.
 let guard = null;
 
-function arm(events, accepts) {
-  guard = { events, accepts, hit: null };
+function arm(events, accepts, stays = accepts) {
+  guard = { events, accepts, stays, hit: null };
   listenForInput(); // document.open() drops listeners
 }
 
@@ -173,6 +175,8 @@ function screenInput(event) {
     }
     report("landed", guard.hit);
   }
+  // The first click of a double click may put something else under the second.
+  if (guard.hit && event.type === "mousedown" && event.detail === 2) guard.hit = guard.stays(target);
   // A keydown handler may move the focus, and the text must not follow it.
   const strayText = guard.textOnly && event.type === "beforeinput" && !guard.accepts(target);
   if (guard.hit && !strayText) return;

@@ -82,6 +82,44 @@ wrap(WebSocket.prototype, "send", (original, socket, values) => {
   report("answered", sent("SEND", socket.url), socket.readyState === 1 ? 200 : 0, false);
 });
 
+// An editor may copy what was typed into its form only after a pause, which a person's hand always leaves and a replay
+// does not. So the timers that typing starts are counted, with those that they start in turn.
+const PAUSE_MS = 600; // pauses for this are 100 to 500 ms. Longer ones are for previews and drafts, and may never end.
+const { setTimeout: later, Set } = globalThis;
+const now = performance.now.bind(performance);
+const deferred = new Set();
+let pauseEnds = 0; // above 0 only while code runs on account of typing
+
+function onAccountOfTyping(until) {
+  pauseEnds = until;
+  later(() => (pauseEnds = 0));
+}
+
+const undefer = (id) => deferred.delete(id) && report("deferring", -1);
+
+for (const type of ["beforeinput", "input"]) {
+  apply(listen, globalThis, [type, ({ inputType }) => inputType && onAccountOfTyping(now() + PAUSE_MS), true]);
+}
+
+wrap(globalThis, "setTimeout", (original, self, values) => {
+  const [callback, delay = 0, ...rest] = pauseEnds ? values : [];
+  const until = pauseEnds;
+  if (typeof callback !== "function" || !(now() + Number(delay) < until)) return apply(original, self, values);
+  const id = later(() => {
+    onAccountOfTyping(until);
+    try {
+      apply(callback, globalThis, rest);
+    } finally {
+      undefer(id);
+    }
+  }, delay);
+  deferred.add(id);
+  report("deferring", 1);
+  return id;
+});
+
+wrap(globalThis, "clearTimeout", (original, self, values) => (undefer(values[0]), apply(original, self, values)));
+
 // Neither a new shadow root nor an `onclick` property can be seen from the observing world, so events tell it.
 wrap(Element.prototype, "attachShadow", (original, el, values) => {
   if (el.isConnected) apply(dispatch, globalThis, [new Event("skillstream-shadow")]);

@@ -19,7 +19,7 @@ class Columns {
   place(el) {
     while (this.#freeFrom[this.#column] > this.#row) this.#column++;
     const first = this.#column;
-    const header = this.inHeader ? tidy(textOf(el, true)) : "";
+    const header = this.inHeader ? tidy(textOf(el, true)).replace(ROW_COUNT, "") : "";
     const end = first + (el.colSpan ?? Math.min(Number(el.getAttribute("aria-colspan")) || 1, MAX_COLSPAN));
     for (; this.#column < end; this.#column++) {
       this.#freeFrom[this.#column] = this.#row + (el.rowSpan || 1);
@@ -40,3 +40,4 @@ class Columns {
 }
 
 const MAX_COLSPAN = 1000; // HTML's own limit for the native attribute
+const ROW_COUNT = / \(?\d+ ?[-–] ?\d+ (of|von) \d.*$/; // "Title 1-20 of 57 pages" is the same column when there are 58

@@ -1,0 +1,40 @@
+"""A form with a rich-text editor, and what may change about it."""
+
+import pytest
+
+from tests.apps.journal import Journal
+from tests.cases.lessons import learning
+from tests.cases.verdicts import assert_replays, assert_stops, impatient
+
+REQUEST = 'Pin the entry "Picked pears"'
+
+
+@pytest.fixture
+def journal(client, site):
+    journal = site(Journal())
+    with learning(client, journal, 'Pin the entry "Sowed beans"', text="Sowed beans") as lesson:
+        lesson.click("Garden")
+        lesson.type("Entry", "Sowed beans")
+        lesson.check("pinned")
+        lesson.click("Save")
+    return journal
+
+
+def test_text_that_an_editor_copies_late_is_saved(client, journal):
+    assert_replays(client, journal, REQUEST, ("Picked pears", True))
+
+
+def test_a_field_that_had_no_label_is_found_once_it_has_one(client, journal):
+    journal.labelled = True
+    assert_replays(client, journal, REQUEST, ("Picked pears", True))
+
+
+def test_a_preview_of_the_text_is_not_taken_for_its_saving(client, journal):
+    journal.previews = True
+    result = client.run(REQUEST, on=impatient(journal))
+    assert (result.ok, journal.writes) == (False, []), result.reason
+
+
+def test_a_link_to_another_record_is_not_taken_for_the_recorded_one_renamed(client, journal):
+    journal.shelves = ("Accounts",)
+    assert_stops(client, journal, REQUEST, "drift", naming="Garden")
