@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -31,7 +31,7 @@ class DjangoAdmin:
         self.address = f"http://127.0.0.1:{port}/admin/"
         self._database = database
         self._pristine = shutil.copy(database, database.with_name("pristine.db"))
-        self.first_users = self.users()
+        self.first_users, self.baseline = self.users(), self.data()
 
     def query(self, sql: str, *parameters: object) -> list[tuple]:
         with closing(sqlite3.connect(self._database)) as connection, connection:
@@ -44,6 +44,11 @@ class DjangoAdmin:
             for table in _RESET_TABLES:
                 connection.execute(f"DELETE FROM main.{table}")
                 connection.execute(f"INSERT INTO main.{table} SELECT * FROM pristine.{table}")
+
+    def data(self) -> dict:
+        grants = """SELECT auth_group.name, auth_permission.name FROM auth_group_permissions
+            JOIN auth_group ON auth_group.id = group_id JOIN auth_permission ON auth_permission.id = permission_id"""
+        return {"users": self.users(), "groups": self.groups(), "grants": self.query(grants)}
 
     def groups(self) -> list[str]:
         return [name for (name,) in self.query("SELECT name FROM auth_group ORDER BY id")]
@@ -68,7 +73,7 @@ class DjangoAdmin:
 
 
 @contextmanager
-def serve_admin(python: str = sys.executable) -> Iterator[DjangoAdmin]:
+def serve_admin(python: str = sys.executable, groups: Sequence[str] = ()) -> Iterator[DjangoAdmin]:
     """Serve a new site on a free loopback port, with the Django that `python` has."""
     users = [
         *(
@@ -79,7 +84,7 @@ def serve_admin(python: str = sys.executable) -> Iterator[DjangoAdmin]:
     ]
     with tempfile.TemporaryDirectory(prefix="django-admin-") as folder:
         database = Path(folder, "site.db")
-        command = [python, "-I", Path(__file__).with_name("django_project.py"), database, json.dumps(users)]
+        command = [python, "-I", Path(__file__).with_name("django_project.py"), database, json.dumps(users), *groups]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
             port = server.stdout.readline()
             if not port:

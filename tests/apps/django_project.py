@@ -1,4 +1,4 @@
-"""Stock Django admin as one script: `python django_project.py DATABASE USERS_JSON`.
+"""Stock Django admin as one script: `python django_project.py DATABASE USERS_JSON [GROUP...]`.
 
 It prints its port, and serves until its standard input closes, so it cannot outlive its owner. It imports only Django,
 3.2 or later, so that any interpreter which has one can run it.
@@ -8,6 +8,7 @@ import json
 import sys
 import threading
 
+from django.apps import apps
 from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth import get_user_model
@@ -65,7 +66,7 @@ def configure(database):
     )
 
 
-def main(database, users):
+def main(database, users, *groups):
     configure(database)
     application = get_wsgi_application()
     # A deployment lets browsers keep its static files.
@@ -74,6 +75,8 @@ def main(database, users):
     call_command("migrate", verbosity=0)
     for user in json.loads(users):
         get_user_model().objects.create_user(**user)
+    for name in groups:
+        apps.get_model("auth.Group").objects.create(name=name)
     server = ThreadedWSGIServer(("127.0.0.1", 0), Handler)
     server.set_app(application)
     threading.Thread(target=server.serve_forever, daemon=True).start()

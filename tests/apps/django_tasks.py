@@ -1,45 +1,12 @@
 """Five tasks on Django admin: how each is asked for, taught and judged."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
-from skillstream import Client, Target
+from skillstream import Client
 from tests.apps.django_admin import SUPERUSERS, DjangoAdmin
+from tests.apps.task import AppTask, Values
 
-Values = Mapping[str, str]
-
-
-@dataclass(frozen=True)
-class AdminTask:
-    name: str
-    template: str
-    taught: Values
-    """The values that it is learned with."""
-    others: tuple[Values, ...]
-    """Values to replay it with."""
-    steps: Callable[[Any, Values], None]
-    """Takes a lesson through the task."""
-    is_done: Callable[[DjangoAdmin, Values, object], bool]
-    """Given a run's values and answer: since the last reset, was this done, once, and nothing else?"""
-
-    def instruction(self, values: Values) -> str:
-        return self.template.format_map(values)
-
-    def target(self, admin: DjangoAdmin, **options: Any) -> Target:
-        """The site with both hooks. `verify` expects the slots to be named as in the template."""
-        return Target(
-            admin.address,
-            verify=lambda task: self.is_done(admin, task.slots, task.answer),
-            reset=lambda _: admin.reset(),
-            **options,
-        )
-
-    def teach(self, client: Client, on: Target | str) -> Any:
-        """Give the lesson and return it, gated."""
-        with client.teach(self.instruction(self.taught), on=on, slots=dict(self.taught)) as lesson:
-            self.steps(lesson, self.taught)
-        return lesson
+AdminTask = AppTask[DjangoAdmin]
 
 
 def _log_in(lesson: Any, values: Values) -> None:
@@ -60,7 +27,7 @@ def _add_group(lesson: Any, values: Values) -> None:
 
 
 def _has_group(admin: DjangoAdmin, values: Values, _answer: object) -> bool:
-    return admin.groups() == admin.saves() == [values["name"]]
+    return admin.groups() == [*admin.baseline["groups"], values["name"]] and admin.saves() == [values["name"]]
 
 
 def _add_user(lesson: Any, values: Values) -> None:
