@@ -87,6 +87,10 @@ class OffTarget(SkillstreamError):
     code = "off_target"
 
 
+class NotApproved(SkillstreamError):
+    code = "not_approved"
+
+
 class SecretMissing(SkillstreamError):
     code = "secret_missing"
 

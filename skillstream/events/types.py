@@ -156,7 +156,6 @@ class ReplayLost(Event, frozen=True):
 
     task: Task
     reason: str
-    values: dict[str, str]
 
 
 class ModelCalled(Event, frozen=True):

@@ -3,7 +3,9 @@
 import asyncio
 import os
 import time
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+
+import msgspec
 
 from skillstream.errors import BudgetSpent, ModelError
 from skillstream.events.types import Event, ModelCalled
@@ -13,6 +15,9 @@ from skillstream.schemas.settings import ModelSettings
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
     from anthropic.types import Message
+
+Purpose = Literal["match", "explore", "help", "evaluate"]
+S = TypeVar("S", bound=msgspec.Struct)
 
 NO_KEY = "This needs Claude, and no API key is set. Set ANTHROPIC_API_KEY, or teach the task with `skillstream teach`."
 _MAX_TOKENS = 8_192
@@ -39,9 +44,7 @@ class Claude:
         """There is a key, or a server of the user's own that may need none."""
         return bool(_has_key() or self.settings.base_url)
 
-    async def call(
-        self, account: Account, purpose: Literal["match", "explore", "help", "evaluate"], **request: Any
-    ) -> "Message":
+    async def call(self, account: Account, purpose: Purpose, **request: Any) -> "Message":
         if account.cost >= self.settings.max_cost:
             raise BudgetSpent(f"The run has used its budget of ${self.settings.max_cost:g}. Raise model.max_cost.")
         began = time.monotonic()
@@ -63,6 +66,24 @@ class Claude:
         if reply.stop_reason == "model_context_window_exceeded":
             raise BudgetSpent("The task has outgrown the model's context. Split it into smaller ones.")
         return reply
+
+    async def ask(self, account: Account, purpose: Purpose, system: str, prompt: str, shape: type[S]) -> S | None:
+        """One question whose answer has this shape. None if the model's does not."""
+        definitions = msgspec.json.schema(shape)["$defs"]
+        schema = definitions.pop(shape.__name__) | ({"$defs": definitions} if definitions else {})
+        reply = await self.call(
+            account,
+            purpose,
+            system=system,
+            messages=[{"role": "user", "content": prompt}],
+            output_config={"format": {"type": "json_schema", "schema": schema}},
+        )
+        try:
+            return msgspec.json.decode(
+                "".join(block.text for block in reply.content if block.type == "text"), type=shape
+            )
+        except msgspec.DecodeError:
+            return None
 
     async def close(self) -> None:
         if self._client:

@@ -26,22 +26,22 @@ class _Verdict(msgspec.Struct, forbid_unknown_fields=True):
     done: bool
 
 
-_FORMAT = {"type": "json_schema", "schema": msgspec.json.schema(_Verdict)["$defs"]["_Verdict"]}
 _ATTEMPTS = 2
+_ROWS = 20
+"""Of a table. The evaluator checks that it is the right one; code has checked that it is whole."""
 
 
 async def judge(claude: Claude, account: Account, task: str, views: Sequence[View], answer: Answer) -> tuple[bool, str]:
     parts = [f"<task>{task}</task>", *map(render, views)]
     if answer is not None:
-        parts.append(f"<answer>{json.dumps(answer, ensure_ascii=False)}</answer>")
-    messages = [{"role": "user", "content": "\n\n".join(parts)}]
+        parts.append(f"<answer>{json.dumps(_shortened(answer), ensure_ascii=False)}</answer>")
     for _ in range(_ATTEMPTS):
-        reply = await claude.call(
-            account, "evaluate", system=_SYSTEM, messages=messages, output_config={"format": _FORMAT}
-        )
-        try:
-            verdict = msgspec.json.decode("".join(b.text for b in reply.content if b.type == "text"), type=_Verdict)
-        except msgspec.DecodeError:
-            continue
-        return verdict.done, verdict.reason
+        if verdict := await claude.ask(account, "evaluate", _SYSTEM, "\n\n".join(parts), _Verdict):
+            return verdict.done, verdict.reason
     raise ModelError("The evaluating model gave no verdict that could be read.")
+
+
+def _shortened(answer: Answer) -> object:
+    if isinstance(answer, dict):
+        return {name: _shortened(each) for name, each in answer.items()}
+    return {"rows on all pages": len(answer), "first": answer[:_ROWS]} if isinstance(answer, list) else answer

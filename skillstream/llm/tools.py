@@ -21,7 +21,8 @@ give up. Never take a similar one.
 put in for you.
 - Close a dialog that is in the way with Close, Not now or Reject. Never accept, buy or delete to get past one.
 - Never submit the same change twice. If you cannot tell whether it worked, look for it in the app.
-- If the task is a question, call act with `read` on the element that shows the answer. Nothing else counts as one.
+- If the task is a question, call act with `read` on the element that shows the answer. Nothing else counts as one. \
+For a whole table, call `read_table` on it once: its further pages are read for you.
 - If the app asks to sign in and the task gives you no way to, give up with `login_required`.
 - Call finish once the screen shows that the task is done. Someone else then checks it."""
 
@@ -35,8 +36,8 @@ class Act(Struct, tag="act", tag_field="tool", forbid_unknown_fields=True):
         str,
         Meta(
             description="type: all that the field must hold. select: the option. check: on or off. press: a key such "
-            "as Enter. scroll: up or down. upload: a path from the task. read: a name for the answer. click: double or "
-            "right, if a plain one will not do. Else empty."
+            "as Enter. scroll: up or down. upload: a path from the task. read, read_table: a name for the answer. "
+            "click: double or right, if a plain one will not do. Else empty."
         ),
     ] = ""
     slot: Annotated[str, Meta(description="If the text is a value from the task, its name, as in finish.")] = ""
@@ -51,7 +52,12 @@ class Look(Struct, tag="look", tag_field="tool", forbid_unknown_fields=True):
 
 
 class NamedValue(Struct, forbid_unknown_fields=True):
-    name: Annotated[str, Meta(description="In snake_case, as in group_name.")]
+    name: Annotated[
+        str,
+        Meta(
+            description="In snake_case, as in group_name. Items of a list: tags#1, tags#2. Of records: lines#1.count."
+        ),
+    ]
     value: Annotated[str, Meta(description="Exactly as the task writes it, without its quotes.")]
 
 
@@ -62,6 +68,7 @@ class Finish(Struct, tag="finish", tag_field="tool", forbid_unknown_fields=True)
         list[NamedValue],
         Meta(description="Each value in the task that you typed, selected or picked a record by. Not its other words."),
     ]
+    phrasings: Annotated[list[str], Meta(description="Up to five other ways in which people ask for this task.")] = []
 
 
 class GiveUp(Struct, tag="give_up", tag_field="tool", forbid_unknown_fields=True):

@@ -28,6 +28,7 @@ from skillstream.schemas.settings import Settings
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.target import Target
 from skillstream.schemas.task import MAX_INSTRUCTION, Kind, Mode, Task
+from skillstream.skills.lists import FLAT_NAME, flatten
 from skillstream.skills.matching import Match, match
 from skillstream.skills.phrasing import parse
 from skillstream.skills.secrets import REFERENCE, called_secret
@@ -124,7 +125,7 @@ class AsyncClient:
         self, instruction: str, *, on: Target | str, slots: Mapping[str, object] | None = None
     ) -> AsyncIterator[AsyncLesson]:
         """Show a task step by step. Leaving the block waits for compile and gate."""
-        given = None if slots is None else {name: str(value) for name, value in slots.items()}
+        given = None if slots is None else flatten(slots)
         _check_text(instruction, *(given or {}).values())
         target, run, engine = self._free(on), uuid4().hex[:16], await self._engine()
         async with _attending(engine, run, target) as vault:
@@ -287,7 +288,7 @@ def _lift_slots(
     spans = []
     for name, value in (slots or {}).items():
         found = occurrences(instruction, value, any_case=True)
-        if not (isinstance(name, str) and name.isidentifier() and found):
+        if not (FLAT_NAME.fullmatch(str(name)) and found):
             raise UsageError(f"Slot {name!r} needs a plain name, and a value that the instruction has as whole words.")
         spans += found[-1:] * bool(SECRET.search(name.replace("_", " ")))
     lifted = _lift(engine, vault, instruction, target, *spans)

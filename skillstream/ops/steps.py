@@ -1,8 +1,8 @@
 """A lesson's steps as lines of text, from a file or a prompt: `type "Name" "Editors"`."""
 
-import inspect
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -29,17 +29,19 @@ _FORMS = {
     "download": "download LABEL",
     "back": "back",
     "read": "read LABEL",
+    "read_table": "read_table [LABEL]",
     "expect": "expect TEXT",
 }
+_TYPED: dict[str, Callable[[str], object]] = {"nth": int, "optional": {"yes": True, "no": False}.__getitem__}
 _QUOTED = "|".join(rf"{opening}.*?{closing}(?=\s|$)" for opening, closing in QUOTES.items())
-_WORD = re.compile(rf"(?:(role|near|slot|name|label)=)?(?:({_QUOTED})|(\S+))", re.IGNORECASE)
+_WORD = re.compile(rf"(?:(role|near|nth|slot|name|label|optional)=)?(?:({_QUOTED})|(\S+))", re.IGNORECASE)
 _HELP = (
     f"Steps: {'; '.join(_FORMS.values())}.\n"
     "Quote text that has spaces. Add role=ROLE or near=TEXT to pick one of several."
 )
 
 
-class _Orders(Steps[Order]):
+class _Orders(Steps[Order, Order]):
     def take(self, order: Order) -> Order:
         return order
 
@@ -49,7 +51,7 @@ def parse_step(line: str) -> Order:
     if (verb := verb.lower()) not in _FORMS:
         raise StepError(f'"{verb[:40]}" is not a step. There are: {", ".join(_FORMS)}.')
     given: list[object] = []
-    options: dict[str, str] = {}
+    options: dict[str, object] = {}
     for option, quoted, bare in _WORD.findall(rest):
         if bare[:1] in QUOTES:
             raise StepError("A quote is not closed, or has no space after it.")
@@ -63,10 +65,10 @@ def parse_step(line: str) -> Order:
             raise wrong
         given[1] = str(given[1]).lower() == "on"
     try:
-        inspect.signature(method).bind(*given, **options)
-    except TypeError:
+        options |= {name: read(str(options[name]).lower()) for name, read in _TYPED.items() if name in options}
+        order: Order = method(*given, **options)
+    except (TypeError, ValueError, KeyError):
         raise wrong from None
-    order: Order = method(*given, **options)
     return order
 
 

@@ -1,5 +1,7 @@
 """Carries out the exploring model's tool calls. Code, and not the prompt, keeps them safe."""
 
+import json
+
 from skillstream.errors import NotSent, OffTarget, StepError, UsageError
 from skillstream.events.types import ScreenshotTaken
 from skillstream.llm.conversation import Conversation
@@ -10,14 +12,17 @@ from skillstream.runs.evaluator import Evaluator
 from skillstream.runs.recorder import Recorder
 from skillstream.runs.session import Session, describe
 from skillstream.schemas.action import Action
+from skillstream.schemas.skill import Skill
 from skillstream.skills.checking import Sent
 from skillstream.skills.labels import suits
+from skillstream.skills.lists import FLAT_NAME, unflatten
 from skillstream.skills.secrets import REFERENCE, reference
 from skillstream.skills.template import occurrences
 from skillstream.skills.view import View
 from skillstream.skills.vocabulary import SECRET, SIGNS_IN, plain
 
 _MAX_FALSE_FINISHES = 3
+_MAX_HINTS, _HINT_LENGTH = 5, 200
 
 
 class Agent:
@@ -46,10 +51,10 @@ class Agent:
         self._session.restart_clock()
         return await self._recorder.settle()
 
-    async def solve(self, lost: str) -> None:
-        """Work until the run has its outcome. `lost` is why a skill handed over, if one did."""
+    async def solve(self, hint: Skill | None) -> None:
+        """Work until the run has its outcome. `hint` is a skill for this task or a similar one."""
         session = self._session
-        conversation = Conversation(self._claude, session, self._opening(lost))
+        conversation = Conversation(self._claude, session, self._opening(hint))
         while session.is_open():
             call = await conversation.next_call()
             session.restart_clock()
@@ -69,12 +74,18 @@ class Agent:
                 said = session.vault.conceal(str(error))
                 conversation.answer(f"{said}\n{render(await self._recorder.settle())}", error=True)
 
-    def _opening(self, lost: str) -> str:
+    def _opening(self, hint: Skill | None) -> str:
         session = self._session
         parts = [f"<task>{session.task.instruction}</task>"]
         if session.target.secrets:
             parts.append("You may type these secrets: " + ", ".join(map(reference, session.target.secrets)))
-        if lost:
+        if hint:
+            steps = (f"{s.action.verb} {s.locator.label if s.locator else ''} {s.action.text}" for s in hint.steps)
+            told = json.dumps(
+                {"task": hint.phrasings[0], "steps": [step.strip() for step in steps]}, ensure_ascii=False
+            )
+            parts.append(f"This is how a similar task was done. It may help, or be out of date: {told}")
+        if session.moves:
             sent = "; ".join(commit.description for commit in session.commits) or "nothing"
             parts.append(f"A script began this task and stopped at the screen below. It has already submitted: {sent}.")
         return "\n\n".join([*parts, render(session.view)])
@@ -84,15 +95,15 @@ class Agent:
         action = Action(call.verb, call.text)
         if call.verb == "check":
             action = Action("check", on=plain(call.text) not in ("off", "false", "no"))
-        elif call.verb == "read":
-            action = Action("read", call.text or "answer")
+        elif action.reads:
+            action = Action(call.verb, call.text or "answer")
         elif call.verb in ("click", "hover", "download", "back"):
             action = Action(call.verb)
         index = None if call.verb == "back" else index
         self._check(action, view, index)
         count = len(session.commits)
         after = await self._recorder.take(action, index, slot=call.slot, commit=call.changes_data)
-        if call.verb == "read":
+        if action.reads:
             return f"Kept as the answer.\n{render(after)}"
         if any(request.write for request in after.screen.requests) or call.changes_data:
             self._written += [commit for commit in session.commits[count:] if not commit.harmless]
@@ -132,17 +143,16 @@ class Agent:
         session = self._session
         named = {slot.name: session.vault.conceal(slot.value) for slot in call.slots}
         for name, value in named.items():
-            if not name.isidentifier() or not occurrences(session.task.instruction, value, any_case=True):
+            if not FLAT_NAME.fullmatch(name) or not occurrences(session.task.instruction, value, any_case=True):
                 raise StepError(f'Slot "{name}" needs a snake_case name, and a value that stands in the task.')
-        # A repair keeps its skill's slots, so that it becomes that skill's next version.
-        session.values = session.values if session.skill or not named else named
+        session.values = session.values if session.skill else unflatten(named)  # a repair keeps its skill's slots
         await self._recorder.settle()
         verdict = await self._evaluator.evaluate(session, by_model=True)
         assert verdict
         if verdict.passed:
-            trace = (
-                session.trace("model", session.values or None) if session.moves and not self._recorder.fault else None
-            )
+            hints = [session.vault.conceal(hint)[:_HINT_LENGTH] for hint in call.phrasings[:_MAX_HINTS]]
+            learns = session.moves and not self._recorder.fault
+            trace = session.trace("model", named or None, hints=hints) if learns else None
             await session.finish(
                 "verified", "done", f"Solved by the model, and the {_JUDGES[verdict.by]} confirms it.", trace
             )

@@ -1,22 +1,19 @@
 """Judges whether a run did what was asked, apart from whoever took its steps."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from skillstream.errors import HookError
 from skillstream.events.types import RunEvaluated
 from skillstream.llm.claude import Claude
 from skillstream.llm.judging import judge
-from skillstream.runs.hooks import HookDevice, call_hook
+from skillstream.runs.hooks import call_hook
 from skillstream.runs.session import Session
 from skillstream.schemas.target import HookTask
 from skillstream.skills.view import View
 from skillstream.storage.blobs import load_screen
 
 _SCREENS_BEFORE_COMMITS = 3
-
-
-def hook_task(session: Session) -> HookTask:
-    return HookTask(session.task.instruction, dict(session.values), session.answer, HookDevice(session.device))
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Evaluator:
             first = View(await load_screen(session.blobs, session.moves[0].screen)) if session.moves else session.view
             views = list({id(view): view for view in (first, *befores, session.view)}.values())
             passed, reason = await judge(self.claude, session, session.task.instruction, views, session.answer)
-            verdict = RunEvaluated("model", passed, session.vault.conceal(reason))
+            verdict = RunEvaluated("model", passed, session.vault.conceal(reason), saw_instruction=True)
         if verdict:
             await session.log(verdict)
         return verdict
@@ -39,9 +36,20 @@ class Evaluator:
     async def _ask_hook(self, session: Session) -> RunEvaluated | None:
         if session.target.verify is None:
             return None
-        said = await call_hook("verify", session.target.verify, hook_task(session), session.target.hook_timeout)
+        task = _Watched(**vars(session.hook_task()))
+        said = await call_hook("verify", session.target.verify, task, session.target.hook_timeout)
         if said is None:
             return None
         if said not in (True, False):
             raise HookError(f"The verify hook must return True, False or None, not a {type(said).__name__}.")
-        return RunEvaluated("hook", bool(said), "" if said else "The verify hook says that the task is not done.")
+        reason = "" if said else "The verify hook says that the task is not done."
+        return RunEvaluated("hook", bool(said), reason, saw_instruction="was_read" in vars(task))
+
+
+class _Watched(HookTask):
+    """A hook that reads only the slots would also pass a request that was taken for the wrong skill."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "instruction":
+            vars(self)["was_read"] = True
+        return super().__getattribute__(name)

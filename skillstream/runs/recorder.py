@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from skillstream.errors import NotSent
 from skillstream.events.protocols import Log
 from skillstream.events.types import Event, ScreenObserved, SecretErased
+from skillstream.runs.driver import read_table
 from skillstream.runs.session import Actor, Commit, Session
 from skillstream.schemas.action import SETTING_VERBS, Action
 from skillstream.schemas.screen import TOGGLE_ROLES
@@ -70,8 +71,11 @@ class Recorder:
         before = session.view
         if action.verb == "read" and index is not None:
             answer = value_of(before, index, label_of(before, index))
-            await session.read(Move(action, session.digest, index, near=near, answer=answer))
+            await session.read(Move(action, session.digest, index, near=near), answer)
             return before
+        if action.verb == "read_table" and index is not None:
+            await read_table(session, action.text, index)
+            return session.view
         count = len(session.commits)
         await session.act(Move(action, session.digest, index, slot, near, commit), self._by)
         sent = Sent(action, before, index)

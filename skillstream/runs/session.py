@@ -1,7 +1,7 @@
 """A claimed run on its device. Everything that is seen or sent passes through here, and is logged."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -10,15 +10,17 @@ import msgspec
 from msgspec.structs import replace
 
 from skillstream.devices.protocol import Device
-from skillstream.errors import Code, NotSent, OffTarget, RunClosed
+from skillstream.errors import Code, NotApproved, NotSent, OffTarget, RunClosed
 from skillstream.events import types as events
 from skillstream.events.protocols import Emit
+from skillstream.runs.hooks import HookDevice, call_hook
 from skillstream.runs.vault import Vault
 from skillstream.schemas.action import Action
 from skillstream.schemas.outcome import Deviation, Outcome, Result, Route
 from skillstream.schemas.screen import Screen
 from skillstream.schemas.skill import Skill
-from skillstream.schemas.target import Answer, Target
+from skillstream.schemas.slot import Value
+from skillstream.schemas.target import Answer, HookTask, Table, Target
 from skillstream.schemas.task import Task
 from skillstream.schemas.trace import Move, Trace
 from skillstream.skills.checking import Sent, is_writing
@@ -26,12 +28,15 @@ from skillstream.skills.commits import may_commit
 from skillstream.skills.locating import leads_away
 from skillstream.skills.secrets import REFERENCE
 from skillstream.skills.view import View
+from skillstream.skills.vocabulary import CHANGES_DATA
 from skillstream.storage.blobs import Blobs
 
 Actor = Literal["skill", "model", "lesson"]
 
 RETRY = 0.25
 """The longest wait for a change before an action that was held back is tried again: movement makes no mutation."""
+_APPROVAL_SECONDS = 900
+"""A person may have stepped out."""
 _SLOW_WRITE = 3
 """Times the target's timeout that a write under way is waited for. Giving up on one makes the run unknown."""
 
@@ -61,8 +66,8 @@ class Session:
 
     route: Route = "none"
     skill: Skill | None = None
-    values: dict[str, str] = field(default_factory=dict)
-    answers: dict[str, str] = field(default_factory=dict)
+    values: dict[str, Value] = field(default_factory=dict)
+    answers: dict[str, str | Table] = field(default_factory=dict)
     moves: list[Move] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
     deviations: list[Deviation] = field(default_factory=list)
@@ -75,6 +80,7 @@ class Session:
     _raw: Screen = field(default_factory=lambda: Screen(""))
     _last: Commit | None = None
     """The last action, until it is known to be a commit."""
+    _approved: tuple[int, str] | None = None
     _began: float = field(default_factory=time.monotonic)
     _acted: float = 0.0
 
@@ -124,6 +130,8 @@ class Session:
         typed = replace(action, text=self.vault.reveal(action.text, shown)) if action.verb == "type" else action
         commit = move.commit or (by != "skill" and may_commit(action, view, index))
         description = describe(action, view, index)
+        if move.commit or (by == "model" and commit and not _is_plain(action, view, index)):
+            await self._ask_approval(description)
         await self.log(events.ActionStarted(action, description, by, index, state, commit))
         if not self.is_open():
             raise RunClosed("The run was closed by another process.")
@@ -143,16 +151,26 @@ class Session:
         self.moves.append(move)
         await self.log(events.ActionSent(self._acted - began))
 
-    async def read(self, move: Move) -> None:
-        self.answers[move.action.text] = move.answer
-        self.moves.append(move)
-        await self.log(events.ValueRead(move.action.text, move.answer))
+    async def read(self, move: Move, answer: str | Table) -> None:
+        self.answers[move.action.text] = answer
+        self.moves.append(replace(move, answer=answer if isinstance(answer, str) else str(len(answer))))
+        await self.log(events.ValueRead(move.action.text, answer if isinstance(answer, str) else f"{len(answer)} rows"))
+
+    def hook_task(self, commit: str = "") -> HookTask:
+        return HookTask(self.task.instruction, dict(self.values), self.answer, HookDevice(self.device), commit)
 
     async def deviate(self, deviation: Deviation) -> None:
         self.deviations.append(deviation)
         await self.log(events.DeviationFound(deviation))
 
-    def trace(self, source: Literal["lesson", "model"], slots: dict[str, str] | None, *expects: str) -> Trace:
+    def trace(
+        self,
+        source: Literal["lesson", "model"],
+        slots: dict[str, str] | None = None,
+        *,
+        expects: Sequence[str] = (),
+        hints: Sequence[str] = (),
+    ) -> Trace:
         return Trace(
             instruction=self.task.instruction,
             app=self.task.app,
@@ -160,7 +178,13 @@ class Session:
             slots=slots,
             moves=tuple(self.moves),
             last_screen=self.digest,
-            expects=expects,
+            expects=tuple(expects),
+            hints=tuple(hints),
+            repairs=self.skill,
+            values=self.values if self.skill else {},
+            time=self.task.time,
+            zone=self.task.zone,
+            locale=self.task.locale,
         )
 
     async def stop(self, code: Code, reason: str) -> None:
@@ -199,6 +223,22 @@ class Session:
         finally:
             self.release()
 
+    async def _ask_approval(self, description: str) -> None:
+        if (
+            self.target.approve is None
+            or self.task.kind == "lesson"
+            or self._approved == (len(self.moves), description)
+        ):
+            return
+        approved = (
+            await call_hook("approve", self.target.approve, self.hook_task(description), _APPROVAL_SECONDS) is True
+        )
+        await self.log(events.ApprovalAnswered(description, approved))
+        if not approved:
+            raise NotApproved(f"Not approved: {description}.")
+        self._approved = (len(self.moves), description)  # an action that is held back is not asked about again
+        self.restart_clock()
+
     def _guard(self, action: Action, index: int | None) -> None:
         """Whatever a screen says, nothing is done outside the target's origins, and no secret is typed there."""
         address = self.view.screen.address
@@ -215,6 +255,12 @@ class Session:
 
 
 _ALLOW = "If that is meant, add it to the target's `origins`."
+
+
+def _is_plain(action: Action, view: View, index: int | None) -> bool:
+    """Typing, or following a link that does not sound like a change: nothing that a person need be asked about."""
+    follows = index is not None and leads_away(view, index) and not CHANGES_DATA.search(view.label(index))
+    return action.verb == "type" or follows
 
 
 def describe(action: Action, view: View, index: int | None) -> str:

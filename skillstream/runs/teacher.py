@@ -1,9 +1,12 @@
 """Takes the steps of a lesson, which name their elements by label."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillstream.errors import HookError, NotSent, OffTarget, StepError, UsageError
+from msgspec.structs import replace
+
+from skillstream.errors import CompileError, HookError, NotSent, OffTarget, StepError, UsageError
 from skillstream.runs.context import Context
 from skillstream.runs.evaluator import Evaluator
 from skillstream.runs.recorder import Recorder
@@ -11,11 +14,15 @@ from skillstream.runs.session import RETRY, Session
 from skillstream.schemas.action import Action
 from skillstream.schemas.screen import Screen
 from skillstream.schemas.skill import Mark
+from skillstream.schemas.target import Table
 from skillstream.skills import labels
-from skillstream.skills.binding import find_slots
+from skillstream.skills.binding import moment_of
 from skillstream.skills.checking import showing
 from skillstream.skills.expecting import is_confirmed
+from skillstream.skills.lists import unflatten
 from skillstream.skills.recording import unfold
+from skillstream.skills.slotting import find_slots
+from skillstream.skills.tables import find_tables
 from skillstream.skills.template import escape, fold
 
 
@@ -27,15 +34,17 @@ class Order:
     label: str | None = None
     role: str | None = None
     near: str | None = None
+    nth: int | None = None
     slot: str = ""
+    optional: bool = False
 
 
 class Teacher:
     def __init__(self, session: Session, context: Context, slots: dict[str, str] | None) -> None:
-        self._session, self._context, self._named = session, context, slots is not None
+        self._session, self._context, self._slots = session, context, slots
         self._recorder = Recorder(session, context.log, "lesson")
         self._expects: list[str] = []
-        session.values = slots or {}
+        session.values = unflatten(slots or {})
 
     @property
     def screen(self) -> Screen:
@@ -46,7 +55,7 @@ class Teacher:
         await self._session.start()
         await self._recorder.settle()
 
-    async def take(self, order: Order) -> str:
+    async def take(self, order: Order) -> str | Table:
         """Take the step once its element is there. Gives what it read, or the file that it downloaded."""
         session = self._session
         if not session.is_open():
@@ -83,9 +92,11 @@ class Teacher:
 
     async def _judge(self) -> None:
         session = self._session
-        trace = session.trace("lesson", session.values if self._named else None, *self._expects)
+        trace = session.trace("lesson", self._slots, expects=self._expects)
         taken = unfold(trace, await self._context.views(trace))
-        session.values = session.values if self._named else find_slots(trace.instruction, taken)
+        if self._slots is None and session.target.verify:
+            with suppress(CompileError):  # the compiler will say it
+                session.values = unflatten(find_slots(trace.instruction, taken, moment_of(trace)))
         verdict = await Evaluator(self._context.claude).evaluate(session, by_model=False)
         if verdict and not verdict.passed:
             await session.stop("verify_failed", verdict.reason)
@@ -95,7 +106,7 @@ class Teacher:
             advice = "Nothing on the screen shows that the task was done. Add an expect step, or a verify hook."
             await session.stop("unconfirmed", advice)
 
-    async def _try(self, order: Order) -> str:
+    async def _try(self, order: Order) -> str | Table:
         session, action, view = self._session, order.action, self._session.view
         if action is None:
             text = session.vault.conceal(order.label or "")
@@ -103,7 +114,8 @@ class Teacher:
                 raise _NotYet(f'The screen does not show "{text}".')
             self._expects.append(text)
             return ""
-        index = None if order.label is None else self._find(order, action, order.label)
+        labelled = order.label is not None or action.verb == "read_table"
+        index = self._find(order, action, order.label or "") if labelled else None
         if action.verb == "upload" and not Path(action.text).is_file():
             raise StepError(f"There is no file at {action.text}.")
         if action.verb == "scroll" and action.text not in ("", "up", "down"):
@@ -118,11 +130,19 @@ class Teacher:
             raise _NotYet(f'Cannot {action.verb} "{order.label}": {held}') from None
         if action.verb == "download" and len(after.screen.files) == len(view.screen.files):
             raise StepError(f'Clicking "{order.label}" downloaded no file.')
-        return after.screen.files[-1] if action.verb == "download" else session.moves[-1].answer
+        session.moves[-1] = replace(session.moves[-1], optional=order.optional)
+        return (
+            session.answers[action.text] if action.reads else "".join(after.screen.files[len(view.screen.files) :][:1])
+        )
 
     def _find(self, order: Order, action: Action, label: str) -> int:
         view = self._session.view
-        found = labels.find(view, action.verb, label, role=order.role, near=order.near)
+        if action.verb == "read_table":
+            found = find_tables(view, label)
+        else:
+            found = labels.find(view, action.verb, label, role=order.role, near=order.near)
+        if order.nth is not None:
+            found = found[order.nth - (order.nth > 0) :][:1] if order.nth and abs(order.nth) <= len(found) else []
         try:
             return labels.only(view, found, action.verb, label, order.near)
         except StepError as error:

@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-Verb = Literal["click", "type", "select", "check", "press", "hover", "scroll", "upload", "download", "back", "read"]
+Verb = Literal[
+    "click", "type", "select", "check", "press", "hover", "scroll", "upload", "download", "back", "read", "read_table"
+]
 
 SETTING_VERBS = frozenset({"type", "select", "check"})
 """These say what must become true, so they are skipped when it already is."""
@@ -14,13 +16,17 @@ class Action(Struct, frozen=True, omit_defaults=True):
     """One thing done to one element. `press`, `scroll` and `back` need no element.
 
     `text` is, for type: all that the field must hold; select: the option's label; press: a key, as in "Enter" or
-    "Control+a"; scroll: "up", "down", or nothing to bring the element into view; upload: a file's path; read: the
-    answer's name. `download` is a click that must yield a file.
-
-    For click, `text` is "double", "right", or nothing for a plain one.
+    "Control+a"; scroll: "up", "down", or nothing to bring the element into view; upload: a file's path; read and
+    read_table: the answer's name; click: nothing, "double" or "right".
+    `download` is a click that must yield a file.
     """
 
     verb: Verb
     text: str = ""
     on: bool = True
     """For check: the state to reach."""
+
+    @property
+    def reads(self) -> bool:
+        """It is carried out on the screen's data, and never sent to the device."""
+        return self.verb in ("read", "read_table")

@@ -41,6 +41,12 @@ class Locator(Struct, frozen=True, omit_defaults=True):
     """The signal that told it from others with the same label. It must still be equal."""
     unlike: tuple[str, ...] = ()
     """Similar labels that other elements had, so that none of those passes for this one renamed."""
+    nth: int | None = None
+    blank: str = ""
+    """For a field that each item of a list has: the first item's place among them, and what an unused one holds."""
+    columns: tuple[str, ...] = ()
+    count: str = ""
+    """For a table: its headers, and the text beside it that counts its rows."""
 
 
 class Weights(Struct, frozen=True, forbid_unknown_fields=True):

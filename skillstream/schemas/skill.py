@@ -63,6 +63,13 @@ class Step(Struct, frozen=True, omit_defaults=True):
     effect: Effect = Effect()
 
 
+class Repeat(Struct, frozen=True):
+    """While the list has more items, go on to `via` in place of the state's `next`."""
+
+    slot: str
+    via: str
+
+
 class State(Struct, frozen=True, omit_defaults=True):
     """A predicate on the screen, the step to take where it holds, and the states that may follow."""
 
@@ -76,6 +83,16 @@ class State(Struct, frozen=True, omit_defaults=True):
     """A dialog that may come at any time, or never."""
     restless: bool = False
     """The app never stops being busy here, so there is no waiting for that."""
+    repeat: Repeat | None = None
+    turn: str = ""
+    """The list whose next item takes its turn each time this state is reached."""
+    month: str = ""
+    """The date to whose month the screen's calendar is paged first."""
+
+    @property
+    def confirms(self) -> bool:
+        """Whether it holds text that the teacher named as the sign of success."""
+        return any(mark.change == "contained" for mark in self.marks)
 
 
 class Skill(Struct, frozen=True, kw_only=True):
@@ -99,11 +116,15 @@ class Skill(Struct, frozen=True, kw_only=True):
         return next(state for state in self.states if state.name == name)
 
     @property
+    def path(self) -> list[State]:
+        """The states of its latest trace, in order. Those kept from earlier versions have `@VERSION` in their name."""
+        return [state for state in self.states if not state.optional and "@" not in state.name]
+
+    @property
     def steps(self) -> list[Step]:
-        return [state.step for state in self.states if state.step and not state.optional]
+        return [state.step for state in self.path if state.step]
 
     @property
     def has_postcondition(self) -> bool:
         commits = [step for step in self.steps if step.commit]
-        expected = any(mark.change == "contained" for state in self.states for mark in state.marks)
-        return not commits or commits[-1].effect.confirms or expected
+        return not commits or commits[-1].effect.confirms or self.path[-1].confirms

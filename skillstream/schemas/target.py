@@ -6,9 +6,12 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from skillstream.errors import UsageError
+from skillstream.schemas.slot import Value
 
-Answer = str | dict[str, str] | None
-"""What a run read: nothing, one value, or several by name."""
+Table = list[dict[str, str]]
+"""Rows, each with its cells by their column's header."""
+Answer = str | Table | dict[str, str | Table] | None
+"""What a run read: nothing, one value or table, or several by name."""
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -18,7 +21,7 @@ class HookTask:
     """What a hook is told. Secrets appear as their references."""
 
     instruction: str
-    slots: Mapping[str, str]
+    slots: Mapping[str, Value]
     answer: Answer
     device: Any
     """Has `screen`, and `evaluate(script)` on the web."""

@@ -1,161 +1,170 @@
-"""Works out a trace's slots: where each stands in the instruction, and which steps type it."""
+"""Works out a trace's slots: their types, the phrasing that holds them, and which steps enter them."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from skillstream.errors import CompileError
 from skillstream.schemas.slot import Slot, SlotType
 from skillstream.schemas.trace import Trace
-from skillstream.skills.grammar import FUNCTION_WORDS
-from skillstream.skills.phrasing import is_proper, type_of, without_quotes
+from skillstream.skills.converting import Conversion, convert, given_text
+from skillstream.skills.forms import forms_of
+from skillstream.skills.lists import flatten, parts_of
+from skillstream.skills.phrasing import is_proper
 from skillstream.skills.recording import Taken
 from skillstream.skills.secrets import REFERENCE
-from skillstream.skills.template import abstract, escape, fold, is_quoted, literal, occurrences, punch, slots_in
-from skillstream.skills.vocabulary import COMMANDS, RELATIVE_TIME, plain, words
+from skillstream.skills.slotting import GIVING_VERBS, conversion_of, find_slots, fresh_name
+from skillstream.skills.template import abstract, escape, fold, literal, occurrences, punch, slots_in
+from skillstream.skills.values import Moment, types_of
+from skillstream.skills.vocabulary import RELATIVE_TIME, words
+from skillstream.skills.wording import equal_values, likest, phrase, shortened
 
-_GIVING_VERBS = ("type", "select", "upload")
 _DATE_OR_TIME = re.compile(r"\d+[-/.:]\d+")
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
 
 
-@dataclass(frozen=True)
+def moment_of(trace: Trace) -> Moment:
+    return Moment(trace.time, trace.zone, trace.locale)
+
+
+@dataclass
 class Binding:
+    """Each item of a list is a slot of its own here."""
+
     values: dict[str, str]
-    phrasing: str
-    texts: dict[Taken, str]
+    types: dict[str, SlotType]
+    phrasings: tuple[str, ...] = ()
+    slots: tuple[Slot, ...] = ()
+    forms: dict[Taken, dict[str, str]] = field(default_factory=dict)
+    """The converted values that each step enters or picks by, under their holes."""
+    texts: dict[Taken, str] = field(default_factory=dict)
     """The template of what each step types, selects or uploads."""
 
     def given(self) -> set[str]:
         """The slots that some step types."""
-        return {name for text in self.texts.values() for name in slots_in(text)}
+        return {hole.partition("|")[0] for text in self.texts.values() for hole in slots_in(text)}
 
     def is_wording(self, text: str) -> bool:
         """Whether the text is also one of the phrasing's own words, give or take a plural."""
-        stems = {word.removesuffix("s") for word in words(literal(self.phrasing))}
+        stems = {word.removesuffix("s") for word in words(literal(self.phrasings[0]))}
         return all(word.removesuffix("s") in stems for word in words(text)) and bool(words(text))
 
 
 def bind(trace: Trace, taken: Sequence[Taken]) -> Binding:
-    instruction = trace.instruction
-    values = dict(find_slots(instruction, taken) if trace.slots is None else trace.slots)
-    for step in taken:
-        text = step.move.action.text
-        if REFERENCE.fullmatch(text) and text in instruction and text not in values.values():
-            values[_fresh_name(step.label, values)] = text
-    phrasing = without_quotes(punch(instruction, _place(instruction, values)))
-    if not words(literal(phrasing)):
-        raise CompileError("The instruction has no words besides its values, so any request would match it.")
-    texts: dict[Taken, str] = {}
-    answers: dict[str, str] = {}
-    for step in taken:
-        if step.move.action.verb == "read":
-            answers[step.move.action.text] = step.move.answer
-        elif step.move.action.verb in _GIVING_VERBS:
-            texts[step] = _template(step, values, answers, taken)
-    binding = Binding(values, phrasing, texts)
-    for step, text in texts.items():
+    binding = _as_before(trace, taken) if trace.repairs else _afresh(trace, taken)
+    for step, text in binding.texts.items():
         _check_literal(trace, step, text, binding)
     return binding
 
 
-def slot_of(name: str, binding: Binding) -> Slot:
-    value = binding.values[name]
-    kind: SlotType = type_of(value)
-    options: tuple[str, ...] = ()
+def _as_before(trace: Trace, taken: Sequence[Taken]) -> Binding:
+    """A repair keeps its skill's slots and phrasings, however this request was worded."""
+    assert trace.repairs
+    values, slots = flatten(trace.values), {slot.name: slot for slot in trace.repairs.slots}
+    types = {}
+    for name in values:
+        slot, _, part = parts_of(name)
+        types[name] = next(each for each in slots[slot].fields if each.name == part).type if part else slots[slot].type
+    binding = Binding(values, types, trace.repairs.phrasings, trace.repairs.slots)
+    conversions = {name: convert(name, types[name], values[name], _open_to(name, values, taken)) for name in values}
+    _bind_texts(binding, taken, conversions)
+    return binding
+
+
+def _afresh(trace: Trace, taken: Sequence[Taken]) -> Binding:
+    instruction, moment = trace.instruction, moment_of(trace)
+    written = dict(find_slots(instruction, taken, moment) if trace.slots is None else trace.slots)
+    for step in taken:
+        text = step.move.action.text
+        if REFERENCE.fullmatch(text) and text in instruction and text not in written.values():
+            written[fresh_name(step.label, written)] = text
+    phrasing, records = phrase(instruction, written)
+    conversions = {
+        name: conversion_of(name, text, _open_to(name, written, taken), moment) for name, text in written.items()
+    }
+    binding = Binding(dict(written), {}, (phrasing,))
+    for name, conversion in conversions.items():
+        plain = next(kind for kind in types_of(written[name], moment) if kind in ("secret", "email", "url", "text"))
+        binding.types[name] = conversion.type if conversion else plain
+        binding.values[name] = conversion.value if conversion else written[name]
+    _bind_texts(binding, taken, conversions)
+    optional = {
+        parts_of(hole)[0] for step, text in binding.texts.items() if step.move.optional for hole in slots_in(text)
+    }
+    binding.phrasings += tuple(shortened(phrasing, optional))
+    flat = [_slot(name, written[name], binding) for name in written]
+    binding.slots = tuple(
+        _grouped(name, flat, records, name in optional) for name in dict.fromkeys(parts_of(n)[0] for n in written)
+    )
+    return binding
+
+
+def _open_to(name: str, values: dict[str, str], taken: Sequence[Taken]) -> list[Taken]:
+    """The steps that may enter this slot: not those that enter another as it stands."""
+    others = {value for other, value in values.items() if other != name}
+    return [step for step in taken if given_text(step) not in others and step.move.slot not in values.keys() - {name}]
+
+
+def _bind_texts(binding: Binding, taken: Sequence[Taken], conversions: dict[str, Conversion | None]) -> None:
+    for name, conversion in conversions.items():
+        forms = forms_of(binding.types[name], binding.values[name])
+        for step, form in conversion.uses.items() if conversion else ():
+            if binding.types[name] != "file":
+                hole = name if form in ("YYYY-MM-DD", "HH:mm", "1234.5") else f"{name}|{form}"
+                binding.forms.setdefault(step, {})[hole] = forms[form]
+    answers: dict[str, str] = {}
+    for step in taken:
+        if step.move.action.verb == "read":
+            answers[step.move.action.text] = step.move.answer
+        elif step.move.action.verb in GIVING_VERBS:
+            binding.texts[step] = _template(step, binding.values | binding.forms.get(step, {}), answers, taken)
+
+
+def _slot(name: str, written: str, binding: Binding) -> Slot:
+    kind, options = binding.types[name], tuple[str, ...]()
     for step in (step for step, text in binding.texts.items() if text == f"{{{name}}}"):
-        if step.move.action.verb == "select":
+        if step.move.action.verb == "select" and kind == "text":
             kind, options = "choice", step.before[step.move.element or 0].options
         elif step.move.action.verb == "upload":
             kind = "file"
-    return Slot(name, kind, len(value.split()), kind == "text" and is_proper(value), options)
+    binding.types[name] = kind
+    return Slot(name, kind, len(written.split()), kind == "text" and is_proper(written), options)
 
 
-def find_slots(instruction: str, taken: Sequence[Taken]) -> dict[str, str]:
-    """Values that stand in both the instruction and the steps. A control's own label is not a value."""
-    values: dict[str, str] = {}
-    for step in taken:
-        action, index = step.move.action, step.move.element
-        offers = [("row", step.move.near)]
-        if action.verb in _GIVING_VERBS:
-            offers.append((step.move.slot or step.label, action.text))
-        elif index is not None and action.verb != "read" and plain(step.label) not in COMMANDS:
-            spans = occurrences(instruction, step.label)
-            is_record = step.before[index].column or (step.before.item(index) is not None and not step.commit)
-            if spans and (is_quoted(instruction, *spans[0]) or (is_record and spans[0][0] > 0)):
-                offers.append((step.before[index].column or "item", step.label))
-        for name, value in offers:
-            spans = occurrences(instruction, value, any_case=action.verb == "select")
-            written = instruction[slice(*spans[0])] if spans else ""
-            if len(spans) > list(values.values()).count(written):
-                values[_fresh_name(name, values)] = written
-    # A quoted span that a step types as a part of its text.
-    for found in re.finditer(r'"([^"]+)"|“([^”]+)”', instruction):
-        value = found[1] or found[2]
-        typed = (s for s in taken if s.move.action.verb == "type" and occurrences(s.move.action.text, value))
-        if (first := next(typed, None)) and not any(value in known or known in value for known in values.values()):
-            values[_fresh_name(first.label, values)] = value
-    return values
-
-
-def _fresh_name(label: str, taken: dict[str, str]) -> str:
-    name = "_".join(words(label)[:3]).replace("'", "")
-    name = name if name.isidentifier() else "value"
-    return next(each for each in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if each not in taken)
-
-
-def _place(instruction: str, values: dict[str, str]) -> list[tuple[int, int, str]]:
-    """Each slot's span. Longer values go first, so "Ann" is not found inside "Ann Lee"."""
-    holes: list[tuple[int, int, str]] = []
-    for value in sorted(set(values.values()), key=lambda value: (-len(value), value)):
-        names = [name for name in values if values[name] == value]
-        spans = occurrences(instruction, value, quoted_first=False) or occurrences(instruction, value, any_case=True)
-        spans = [span for span in spans if all(span[1] <= start or end <= span[0] for start, end, _ in holes)]
-        quoted = [span for span in spans if is_quoted(instruction, *span)]
-        spans = quoted if len(quoted) >= len(names) else spans
-        if len(spans) < len(names):
-            raise CompileError(f'The value of slot {names[-1]}, "{value}", is not in the instruction as whole words.')
-        if len(names) == 1 and (len(spans) == 1 or quoted):
-            holes += [(*span, names[0]) for span in spans]
-        elif len(spans) == len(names):
-            holes += _tell_apart(instruction, names, spans)
-        else:
-            raise CompileError(f'"{value}" stands {len(spans)} times in the instruction. Quote it where it is a value.')
-    return holes
-
-
-def _tell_apart(instruction: str, names: list[str], spans: list[tuple[int, int]]) -> list[tuple[int, int, str]]:
-    """Give equal values to their slots by the words before each, as in `first name "Ann", nickname "Ann"`."""
-    leads = [instruction[start : span[0]] for start, span in zip([0, *(end for _, end in spans)], spans, strict=False)]
-    placed = {span: _likest(lead, names) for span, lead in zip(spans, leads, strict=True)}
-    left = [name for name in names if name not in placed.values()]
-    if len(left) > 1 or len(left) != list(placed.values()).count(None):
-        raise _equal_values(names)
-    return [(*span, name or left[0]) for span, name in placed.items()]
-
-
-def _likest(text: str, names: Sequence[str]) -> str | None:
-    """The one slot whose name has a word of its own in the text."""
-    parts = [set(words(name)) for name in names]
-    shared = set.intersection(*parts)
-    found = [name for name, part in zip(names, parts, strict=True) if (part - shared or part) & set(words(text))]
-    exact = [name for name in found if words(name) == words(text)]
-    return next(iter(exact or found)) if len(exact or found) == 1 else None
-
-
-def _equal_values(names: Sequence[str]) -> CompileError:
-    return CompileError(f"Slots {' and '.join(names)} have the same value. Teach the task with different values.")
+def _grouped(name: str, flat: list[Slot], records: dict[str, str], optional: bool) -> Slot:
+    """The slot of this name, or the list that its items make."""
+    fields: dict[str, list[Slot]] = {}
+    for slot in flat:
+        if parts_of(slot.name)[0] == name:
+            fields.setdefault(parts_of(slot.name)[2], []).append(slot)
+    merged = [
+        replace(
+            items[0],
+            name=part or name,
+            type=items[0].type if len({item.type for item in items}) == 1 else "text",
+            words=max(item.words for item in items),
+            proper=all(item.proper for item in items),
+        )
+        for part, items in fields.items()
+    ]
+    if "" in fields:
+        return replace(merged[0], many=name in records, optional=optional)
+    return Slot(name, "record", many=True, fields=tuple(merged), phrasing=records[name])
 
 
 def _template(step: Taken, values: dict[str, str], answers: dict[str, str], taken: Sequence[Taken]) -> str:
     text = step.move.action.text
     same = fold if step.move.action.verb == "select" else str
     names = [name for name, value in values.items() if same(value) == same(text)]
+    names = [name for name in names if not any(other.startswith(f"{name}|") for other in names)]
     if len(names) > 1:
-        name = step.move.slot if step.move.slot in names else _likest(step.label, names)
-        others = {_likest(other.label, names) for other in taken if other.move.action.text == text}
+        name = step.move.slot if step.move.slot in names else likest(step.label, names)
+        others = {likest(other.label, names) for other in taken if other.move.action.text == text}
         left = [each for each in names if each not in others]
         if name is None and len(left) != 1:
-            raise _equal_values(names)
+            raise equal_values(names)
         names = [name or left[0]]
     names = names or [name for name, answer in answers.items() if answer == text and name.isidentifier()]
     if names:
@@ -163,13 +172,14 @@ def _template(step: Taken, values: dict[str, str], answers: dict[str, str], take
     if step.move.action.verb != "type" or REFERENCE.fullmatch(text):
         return escape(text)
     holes = [(*span, name) for name, value in values.items() for span in occurrences(text, value)]
-    inner = [name for *_, name in holes]
-    if twins := [name for name in inner if list(values.values()).count(values[name]) > 1]:
-        raise _equal_values(sorted(set(twins)))
+    template = punch(text, holes)
+    inner = slots_in(template)
+    if twins := [name for name in values if any(name != each and values[name] == values[each] for each in inner)]:
+        raise equal_values(sorted({*twins, *inner}))
     exact = {other.move.action.text for other in taken}
-    if numbers := [name for name in inner if type_of(values[name]) == "number" and values[name] in exact]:
+    if numbers := [name for name in inner if _NUMBER.fullmatch(values[name]) and values[name] in exact]:
         raise CompileError(f'"{text}" may or may not hold slot {numbers[0]}. Teach the task with another number.')
-    return punch(text, holes)
+    return template
 
 
 def _check_literal(trace: Trace, step: Taken, template: str, binding: Binding) -> None:
@@ -182,11 +192,11 @@ def _check_literal(trace: Trace, step: Taken, template: str, binding: Binding) -
         raise CompileError(
             f"{said}, which holds slot {survivors[0]} in another form. Give that text in the instruction."
         )
-    wording = literal(binding.phrasing)
+    wording = literal(binding.phrasings[0])
     if fold(rest) in fold(wording):
         return
     if _DATE_OR_TIME.search(rest) and (relative := RELATIVE_TIME.search(wording)):
-        raise CompileError(f'{said}, which may stand for "{relative[0]}". Write the date itself in the instruction.')
-    invented = set(words(rest)) - set(words(wording)) - FUNCTION_WORDS
+        raise CompileError(f'{said}, which may stand for "{relative[0]}". Name that as a slot, or write the date.')
+    invented = set(words(rest)) - set(words(wording))
     if trace.source == "model" and step.move.action.verb == "type" and invented and not step.move.replayed:
         raise CompileError(f"{said}, which is not in the instruction, so the next request may need other text.")

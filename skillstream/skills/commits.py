@@ -15,7 +15,7 @@ _TEXT_FIELDS = frozenset({"textbox", "searchbox", "combobox", "spinbutton"})
 
 def may_commit(action: Action, view: View, index: int | None) -> bool:
     """Before it is sent: whether the action could change data."""
-    if action.verb in ("hover", "scroll", "back", "read"):
+    if action.reads or action.verb in ("hover", "scroll", "back"):
         return False
     if action.verb == "press":
         in_text = index is not None and view[index].role in _TEXT_FIELDS
@@ -26,7 +26,7 @@ def may_commit(action: Action, view: View, index: int | None) -> bool:
 def is_commit(sent: Sent, after: View, *, typed: bool) -> bool:
     """Once the next screen is known. `typed` says that fields were set which no commit has sent yet."""
     action, before, index = sent.action, sent.before, sent.index
-    if action.verb in ("hover", "scroll", "back", "read"):
+    if action.reads or action.verb in ("hover", "scroll", "back"):
         return False
     wrote = [request for request in after.screen.requests if request.write]
     if any(not request.foreign for request in wrote):

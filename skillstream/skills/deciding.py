@@ -3,95 +3,30 @@
 It is pure, so that recorded screens can be run through it again.
 """
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from skillstream.errors import Code
 from skillstream.schemas.action import SETTING_VERBS, Action
-from skillstream.schemas.locator import Weights
+from skillstream.schemas.locator import Locator, Weights
 from skillstream.schemas.outcome import Deviation
 from skillstream.schemas.skill import Skill, State, Step
-from skillstream.skills import checking
+from skillstream.schemas.slot import Value
+from skillstream.skills import asides, checking
 from skillstream.skills.checking import Sent
-from skillstream.skills.dialogs import dismissal, obstacle, summary
+from skillstream.skills.decisions import Act, Advance, Decision, Done, Progress, Stop, Wait
+from skillstream.skills.dialogs import obstacle
+from skillstream.skills.lists import holes, holes_of, parts_of
 from skillstream.skills.locating import Found, Missing, locate
-from skillstream.skills.phrasing import with_derived
 from skillstream.skills.reading import locate_value, value_of
+from skillstream.skills.repeating import locate_turn
+from skillstream.skills.tables import Further, Reading, locate_table, read_on
 from skillstream.skills.template import fill, fold
 from skillstream.skills.view import View
 from skillstream.skills.vocabulary import WORKING
 
-MAX_DIALOGS = 5
-"""Dialogs cleared in one run. An app that keeps showing them is not in a state to be worked in."""
-MAX_SCROLLS = 200
-_IDLE_SCROLLS = 10
-"""Scrolls in a row that bring nothing new. A batch of a list is seldom taller than that many screens."""
-
-
-@dataclass(frozen=True)
-class Progress:
-    values: dict[str, str]
-    expected: tuple[str, ...]
-    """The states that may come next."""
-    awaited: tuple[State, Sent] | None = None
-    """The step that was sent and is not confirmed yet."""
-    answers: dict[str, str] = field(default_factory=dict)
-    passed: tuple[View, ...] = ()
-    settings: tuple[Sent, ...] = ()
-    """What was set since the last commit, and must still hold at the next."""
-    cleared: tuple[tuple[int, int], ...] = ()
-    """The page and ref of each click that cleared a dialog."""
-    cover: int | None = None
-    """The ref of what the device found lying over the element."""
-    scrolls: tuple[Sent, ...] = ()
-    """The last step and its repeats, if it was a scroll."""
-
-    def covered_by(self, cover: int | None) -> "Progress":
-        return replace(self, cover=cover)
-
-
-@dataclass(frozen=True)
-class Act:
-    state: State
-    action: Action
-    index: int | None
-    commit: bool
-    then: Progress
-    """The progress once the action is sent."""
-    deviation: Deviation | None = None
-    aside: bool = False
-    """It clears a dialog or scrolls on, and is no step of the skill's path."""
-
-
-@dataclass(frozen=True)
-class Advance:
-    """Go on without acting: a step is confirmed, already holds, or is a read."""
-
-    state: State
-    then: Progress
-    action: Action | None = None
-    index: int | None = None
-
-
-@dataclass(frozen=True)
-class Wait:
-    pass
-
-
-@dataclass(frozen=True)
-class Done:
-    pass
-
-
-@dataclass(frozen=True)
-class Stop:
-    state: State
-    code: Code
-    reason: str
-
-
-Decision = Act | Advance | Wait | Done | Stop
+SIGN_IN = "The app asks to sign in. Sign in with `skillstream login`, then run the task again."
 
 
 @dataclass(frozen=True)
@@ -100,8 +35,30 @@ class Decider:
     weights: Weights
     healing: bool = True
 
-    def begin(self, values: dict[str, str]) -> Progress:
-        return Progress(with_derived(self.skill.slots, values), self.skill.start)
+    def unfit(self, given: Mapping[str, Value]) -> str:
+        """Why the app cannot take one of the values, such as 90 seconds where it counts whole minutes. Else ""."""
+        wanted = {hole for state in self.skill.states for hole in holes_of(state.step) if "|" in hole}
+        for hole in sorted(wanted):
+            name = parts_of(hole)[0]
+            value = given.get(name, [])
+            for turn in range(len(value) if isinstance(value, list) else 1):
+                if hole not in holes(self.skill.slots, given, {name: turn}):
+                    return f"The app takes {name} {hole.partition('|')[2]}, which this value does not fit."
+        return ""
+
+    def begin(self, given: Mapping[str, Value]) -> Progress:
+        return self.onward(Progress(dict(given), holes(self.skill.slots, given, {}), ()), None)
+
+    def onward(self, progress: Progress, state: State | None) -> Progress:
+        """The progress once the state's step is behind."""
+        following, turns = state.next if state else self.skill.start, progress.turns
+        if state and state.repeat and turns[state.repeat.slot] + 1 < len(progress.given[state.repeat.slot]):
+            following = (state.repeat.via,)
+        progress = replace(progress, expected=following, awaited=None, cover=None, reading=None, chosen=None)
+        if name := self.skill.state(following[0]).turn:
+            turns = turns | {name: turns.get(name, -1) + 1}
+            return replace(progress, turns=turns, values=holes(self.skill.slots, progress.given, turns))
+        return progress
 
     def decide(self, progress: Progress, view: View, *, late: bool) -> Decision:
         if progress.awaited:
@@ -114,7 +71,9 @@ class Decider:
             if not isinstance(decision, Stop):
                 return decision
             stops.append(decision)
-        return self._lost(stops[0], progress, view, late)
+            if decision.code != "drift":
+                break  # this is the way that the app went, so no other branch may stand in for it
+        return self._lost(stops[-1] if stops[-1].code != "drift" else stops[0], progress, view, late)
 
     def _confirm(self, progress: Progress, view: View, late: bool) -> Decision:
         assert progress.awaited and progress.awaited[0].step
@@ -129,7 +88,8 @@ class Decider:
         if not unmet:
             if step.commit and (checking.is_writing(view) or (view.busy and not restless and not late)):
                 return Stop(state, "unconfirmed", "The app has not answered.") if late else Wait()
-            return Advance(state, replace(progress, awaited=None, expected=state.next))
+            confirmed = effect.confirms if step.commit else progress.confirmed
+            return Advance(state, replace(self.onward(progress, state), confirmed=confirmed))
         if view.busy and not late:
             return Wait()
         if _needs_sign_in(view) and not sent.before.asks_to_sign_in:
@@ -154,41 +114,80 @@ class Decider:
             if not isinstance(found, Found) or checking.unmet_state(state, view, progress.values):
                 continue
             in_layer = view.layer(found.index) is not None and obstacle(view, found.index, None) is None
-            if in_layer and (clearing := _clear(state, progress, view, found.index, commit=state.step.commit)):
+            if in_layer and (clearing := asides.clear(state, progress, view, found.index, commit=state.step.commit)):
                 return clearing
         return None
 
     def _enter(self, state: State, progress: Progress, view: View, late: bool) -> Decision:
         """The decision if this is the state that the screen is in. A `Stop` says why it is not."""
         values, step = progress.values | progress.answers, state.step
+        if any(hole not in values for hole in holes_of(step)):
+            return Advance(state, self.onward(progress, state))  # the request left an optional slot out
         if unmet := checking.unmet_state(state, view, values):
             return Stop(state, "drift", unmet)
-        found = self._find(step, view, values) if step else None
+        if state.month and (turning := asides.turn_to_month(state, progress, view)):
+            return turning
+        found = self._find(step, progress, view, values) if step else None
         if isinstance(found, Missing):
-            return Stop(state, found.code, found.reason)
+            return Stop(state, "incomplete" if progress.reading else found.code, found.reason, unlocated=True)
         if view.busy and not state.restless and not late:
             return Wait()
         if step is None:
-            return Stop(state, "app_error", fault) if (fault := checking.fault_of(view)) else Done()
+            fault = checking.fault_of(view)
+            return Stop(state, "app_error", fault) if fault else Done(progress.confirmed or state.confirms)
         action = structs.replace(step.action, text=fill(step.action.text, values))
-        index = found.index if found else None
-        moved_on = replace(progress, expected=state.next, cover=None)
-        if index is not None and step.locator and action.verb == "read":
-            value = value_of(view, index, fill(step.locator.label, values))
+        if found and step.locator and action.reads:
+            return self._read(state, step.locator, action, found.index, progress, view, late)
+        return self._send(state, step, action, found, progress, view)
+
+    def _find(self, step: Step, progress: Progress, view: View, values: dict[str, str]) -> Found | Missing | None:
+        if (locator := step.locator) is None:
+            return None
+        if progress.chosen and progress.chosen[0] == view.screen.page:
+            index = view.by_ref(progress.chosen[1])
+            return Missing("drift", "The element that the model picked is gone.") if index is None else Found(index)
+        if step.action.reads:
+            return locate_value(locator, view, values) if step.action.verb == "read" else locate_table(locator, view)
+        if locator.nth is not None:
+            return locate_turn(locator, view, max(progress.turns.get(parts_of(h)[0], 0) for h in holes_of(step)))
+        return locate(locator, view, values, self.weights, commit=step.commit, healing=self.healing)
+
+    def _read(
+        self, state: State, locator: Locator, action: Action, index: int, progress: Progress, view: View, late: bool
+    ) -> Decision:
+        onward = self.onward(progress, state)
+        if action.verb == "read":
+            value = value_of(view, index, fill(locator.label, progress.values))
             if WORKING.fullmatch(value) or not (late or any(map(str.isalnum, value))):
                 return Stop(state, "drift", "The value is still loading.")
-            return Advance(state, replace(moved_on, answers=progress.answers | {action.text: value}), action, index)
+            return Advance(
+                state, replace(onward, answers=progress.answers | {action.text: value}), action, index, value
+            )
+        if fault := checking.fault_of(view) or (view.busy and not state.restless and "The table is still loading."):
+            return Stop(state, "incomplete", fault)
+        read = read_on(progress.reading or Reading(), locator, view, index, late=late)
+        if isinstance(read, Further):
+            if (layer := obstacle(view, read.index, progress.cover)) is not None:
+                return asides.get_past(state, progress, view, layer, healing=self.healing)
+            return Act(state, read.action, read.index, False, replace(progress, reading=read.then), aside=True)
+        if isinstance(read, list):
+            return Advance(state, onward, action, index, read)
+        return Stop(state, "incomplete", read) if isinstance(read, str) else Wait(read)
+
+    def _send(
+        self, state: State, step: Step, action: Action, found: Found | None, progress: Progress, view: View
+    ) -> Act | Advance | Stop:
+        index = found.index if found else None
         sent = Sent(action, view, index, progress.passed)
         settings = (*progress.settings, sent) if step.effect.lasts else progress.settings
         if index is not None:
             if (layer := obstacle(view, index, progress.cover)) is not None:
-                return self._obstructed(state, progress, view, layer)
+                return asides.get_past(state, progress, view, layer, healing=self.healing)
             if action.verb in SETTING_VERBS and not view[index].secret and checking.holds(action, view[index]):
-                return Advance(state, replace(moved_on, settings=settings), action, index)
+                return Advance(state, replace(self.onward(progress, state), settings=settings), action, index)
             if view[index].disabled:
                 return Stop(state, "blocked", f"The {view.describe(index)} is disabled.")
-            offered = map(fold, view[index].options)
-            if action.verb == "select" and fold(action.text) not in offered:
+            if action.verb == "select" and fold(action.text) not in map(fold, view[index].options):
                 return Stop(state, "not_found", f'"{view.label(index)}" has no option "{action.text}".')
         if step.commit:
             lapses = (checking.unmet_setting(each, view, loosely=True) for each in progress.settings)
@@ -200,53 +199,37 @@ class Decider:
             passed=(*progress.passed, view),
             settings=() if step.commit else settings,
             cover=None,
-            scrolls=(sent,) if action.verb == "scroll" and action.text else (),
+            asides=(sent,) if action.verb == "scroll" and action.text else (),
         )
         deviation = Deviation("minor", state.name, found.deviation) if found and found.deviation else None
         return Act(state, action, index, step.commit, then, deviation)
-
-    def _find(self, step: Step, view: View, values: dict[str, str]) -> Found | Missing | None:
-        if step.locator is None:
-            return None
-        if step.action.verb == "read":
-            return locate_value(step.locator, view, values)
-        return locate(step.locator, view, values, self.weights, commit=step.commit, healing=self.healing)
-
-    def _obstructed(self, state: State, progress: Progress, view: View, layer: int) -> Act | Stop:
-        index = dismissal(view, layer) if self.healing else None
-        if index is not None and (clearing := _clear(state, progress, view, index, commit=False)):
-            detail = f'Cleared "{summary(view, layer)}" with "{view.label(index)}"'
-            return replace(clearing, deviation=Deviation("moderate", state.name, detail))
-        locator = state.step.locator if state.step else None
-        wanted = f'"{fill(locator.label, progress.values)}"' if locator else "the page"
-        return Stop(state, "blocked", f'"{summary(view, layer)}" covers {wanted}, and has no safe way to close it.')
 
     def _lost(self, stop: Stop, progress: Progress, view: View, late: bool) -> Decision:
         """No expected state holds. Stop at once where the screen says why; else give the app its time."""
         if view.busy and not late:
             return Wait()
-        elsewhere = bool(checking.unmet_place(stop.state.place, view, progress.values))
-        if _needs_sign_in(view) and stop.code == "drift" and (late or elsewhere) and not self._signs_in(stop.state):
-            return Stop(stop.state, "login_required", SIGN_IN)
+        state = stop.state
+        elsewhere = bool(checking.unmet_place(state.place, view, progress.values))
+        if _needs_sign_in(view) and stop.code == "drift" and (late or elsewhere) and not self._signs_in(state):
+            return Stop(state, "login_required", SIGN_IN)
         if view.screen.status == 0 or view.screen.status >= 400:
-            return Stop(stop.state, "app_error", checking.fault_of(view))
-        if view.modal is not None and stop.code != "blocked" and not _expects_dialog(stop.state):
-            blocked = self._obstructed(stop.state, progress, view, view.modal)
+            return Stop(state, "incomplete" if progress.reading else "app_error", checking.fault_of(view))
+        if view.modal is not None and stop.code != "blocked" and not _expects_dialog(state):
+            blocked = asides.get_past(state, progress, view, view.modal, healing=self.healing)
             if late or isinstance(blocked, Act):
                 return blocked
-        if stop.code in ("not_found", "drift") and not elsewhere and (scroll := _scroll_on(stop.state, progress, view)):
+        if stop.unlocated and stop.code != "ambiguous" and (scroll := asides.scroll_on(state, progress, view)):
             return scroll
         if late and any(request.status == 0 or (request.status or 0) >= 500 for request in view.screen.requests):
-            return Stop(stop.state, "app_error", f"A request to the app failed. {stop.reason}")
-        return stop if late or stop.code == "ambiguous" else Wait()
+            return Stop(state, "app_error", f"A request to the app failed. {stop.reason}")
+        return (
+            stop if late or stop.code == "ambiguous" or (stop.code == "incomplete" and not stop.unlocated) else Wait()
+        )
 
     def _signs_in(self, state: State) -> bool:
         """Whether the state is on the skill's own way through a sign-in form."""
         steps = [each.step for each in self.skill.states[self.skill.states.index(state) :] if each.step]
         return next((step.effect.signs_in for step in steps if step.commit), False)
-
-
-SIGN_IN = "The app asks to sign in. Sign in with `skillstream login`, then run the task again."
 
 
 def _needs_sign_in(view: View) -> bool:
@@ -256,22 +239,3 @@ def _needs_sign_in(view: View) -> bool:
 
 def _expects_dialog(state: State) -> bool:
     return bool(state.step and state.step.locator and state.step.locator.layered)
-
-
-def _scroll_on(state: State, progress: Progress, view: View) -> Act | None:
-    """A list that grows as it is scrolled is scrolled until the element is there, or the list has ended."""
-    scrolls = progress.scrolls
-    idle = sum(each.before.content == view.content for each in scrolls[-_IDLE_SCROLLS:])
-    if not scrolls or idle == _IDLE_SCROLLS or len(scrolls) >= MAX_SCROLLS:
-        return None
-    sent = Sent(scrolls[0].action, view, checking.acted_on(scrolls[0], view))
-    return Act(state, sent.action, sent.index, False, replace(progress, scrolls=(*scrolls, sent)), aside=True)
-
-
-def _clear(state: State, progress: Progress, view: View, index: int, *, commit: bool) -> Act | None:
-    """A click that clears a dialog, unless it was sent already and the dialog is still on its way out."""
-    click = (view.screen.page, view[index].ref)
-    if click in progress.cleared or len(progress.cleared) >= MAX_DIALOGS:
-        return None
-    then = replace(progress, cleared=(*progress.cleared, click), cover=None)
-    return Act(state, Action("click"), index, commit, then, aside=True)

@@ -14,6 +14,7 @@ from skillstream.skills.vocabulary import plain
 _ROLES: dict[Verb, frozenset[str]] = {
     "type": FIELD_ROLES - {"file", "listbox"},
     "select": frozenset({"combobox", "listbox"}),
+    "read_table": frozenset({"table"}),
     "check": TOGGLE_ROLES,
     "upload": frozenset({"file", "button", "link", "generic"}),
 }
@@ -39,6 +40,7 @@ def find(view: View, verb: Verb, label: str, *, role: str | None = None, near: s
         [index for index in labelled(view, label, role) if index in pool] if verb == "read" else [],
         [index for index in pool if view.is_control(index) and plain(view.label(index)) == wanted],
         [index for index in pool if view.is_input(index) and plain(view.caption(index)) == wanted],
+        [index for index in pool if view.is_input(index) and plain(view[index].column) == wanted],
         [index for index in pool if verb != "read" and plain(view[index].name) == wanted],
         [index for index in pool if wanted in (plain(view[index].hint), fold(view[index].id), fold(view[index].field))],
     ]
@@ -54,7 +56,7 @@ def only(view: View, found: list[int], verb: Verb, label: str, near: str | None)
     where = f' near "{near}"' if near else ""
     if found:
         listed = "; ".join(view.describe(index) for index in found[:_LISTED])
-        raise StepError(f'{len(found)} elements match "{label}"{where}: {listed}. Add role= or near=.')
+        raise StepError(f'{len(found)} elements match "{label}"{where}: {listed}. Add role=, near= or nth=.')
     pool = view.inside(-1 if view.modal is None else view.modal)
     labels = [view.label(index) for index in pool if view.is_control(index) and suits(view, index, verb)]
     close = get_close_matches(label, list(dict.fromkeys(filter(None, labels))), _LISTED, cutoff=0.2)

@@ -230,7 +230,9 @@ def _is_beside(near: Near, view: View, index: int, anchor: int) -> bool:
 def _rows_named(locator: Locator, view: View, values: Values) -> int:
     """How many rows have the identity, whether or not they have the control."""
     if any(near.reach for near in locator.near):
-        return 1
+        first, *others = locator.near
+        shown = [view[index].kind for index in anchors(first, view, values)]
+        return max(map(shown.count, shown)) if shown and not others and "." in first.kind else 1
     rows = set.intersection(*({view.item(i) for i in anchors(near, view, values)} for near in locator.near))
     lists = [view[row].parent for row in rows if row is not None]
     return max(map(lists.count, lists), default=0)

@@ -48,7 +48,7 @@ def unfold(trace: Trace, view: Callable[[str], View]) -> list[Taken]:
     for at in reversed(range(len(taken))):
         if taken[at].commit or (taken[at].move.action.verb in ("click", "press") and not _is_aside(taken[at])):
             break
-        if _sets(taken[at]) and not any(later.move.action.verb == "read" for later in taken[at:]):
+        if _sets(taken[at]) and not any(later.move.action.reads for later in taken[at:]):
             taken[at] = replace(taken[at], commit=True)
     return taken
 
@@ -88,7 +88,7 @@ def _is_interruption(taken: list[Taken], at: int) -> bool:
     came_with_page = at == 0 or (
         taken[at - 1].before.screen.page != step.before.screen.page and not taken[at - 1].commit
     )
-    goes_on = any(later.commit or later.move.action.verb == "read" for later in taken[at + 1 :])
+    goes_on = any(later.commit or later.move.action.reads for later in taken[at + 1 :])
     return came_with_page and goes_on and not fields and step.before.path == step.after.path
 
 
@@ -97,7 +97,7 @@ def _detour_end(taken: list[Taken], start: int) -> int | None:
     first, end, left = taken[start].before, None, False
     for at in range(start, len(taken)):
         step = taken[at]
-        keeps = step.move.action.verb in ("read", "download", "press") or (_sets(step) and not left)
+        keeps = step.move.action.reads or step.move.action.verb in ("download", "press") or (_sets(step) and not left)
         if step.commit or step.optional or keeps:
             break
         left = step.after.path != first.path

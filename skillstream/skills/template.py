@@ -1,5 +1,6 @@
 """Templates: text with holes. `{name}` is a slot, `{#}` a number, time or id, and `{*}` any text.
 
+`{name|form}` is a slot in one of its forms, and `{name.field}` a field of a record.
 A backslash keeps the next character literal. Values are only ever put into holes, never parsed, so they stay text.
 """
 
@@ -16,7 +17,7 @@ MAX_WILDCARDS = 4
 MAX_TEXT = 2_000
 """Longer texts are prose, which no wildcard is matched against."""
 
-_HOLE = r"\{(\*|#|[^\W\d]\w*)\}"
+_HOLE = r"\{(\*|#|[^\W\d][\w#.]*(?:\|[^{}\\]+)?)\}"
 _TOKEN = re.compile(r"\\(.)|" + _HOLE, re.DOTALL)
 _PLAIN_QUOTES = str.maketrans("“”„«»‘’", '"""""\'\'')
 _CALENDAR = (

@@ -20,7 +20,14 @@ class Explore:
         if isinstance(event, TaskMatched) and event.verdict == "full":
             return
         async with self._context.desk.working_on(event.run, event.task, emit) as session:
-            if event.task.mode != "learn" or event.task.dry_run:
+            hint = None
+            if isinstance(event, TaskMatched):
+                session.llm_calls, session.cost = event.llm_calls, event.cost
+                close = self._context.library.version(event.skill, event.version)
+                hint = close.skill if close and close.skill.app == event.task.app else None
+            if isinstance(event, TaskMatched) and event.refusal:
+                await session.stop("ambiguous", event.reason)
+            elif event.task.mode != "learn" or event.task.dry_run:
                 await session.stop("no_skill", event.reason)
             elif not self._context.claude.available:
                 await session.stop("no_model", f"{event.reason} {NO_KEY}")
@@ -32,4 +39,4 @@ class Explore:
                 if turned_away and not agent.secrets and not agent.is_about_signing_in:
                     await session.stop("login_required", SIGN_IN)
                 else:
-                    await agent.solve(event.reason if session.moves else "")
+                    await agent.solve(hint or session.skill)

@@ -1,18 +1,18 @@
 import time
 from contextlib import suppress
-from typing import cast
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from skillstream.errors import HookError, HookHung
 from skillstream.events import types as events
 from skillstream.events.emitter import derive_id
 from skillstream.events.protocols import Emit
 from skillstream.runs.context import Context
-from skillstream.runs.evaluator import Evaluator, hook_task
+from skillstream.runs.evaluator import Evaluator
 from skillstream.runs.hooks import call_hook
 from skillstream.runs.session import Session
 from skillstream.schemas.skill import Skill
+from skillstream.skills.compiling import own_values
 from skillstream.skills.matching import match
 from skillstream.skills.rehearsing import rehearse
 from skillstream.skills.secrets import called_secret
@@ -69,8 +69,7 @@ class Gate:
         task = replace(event.task, kind="trial", parent=event.run, mode="replay", key=None, time=now, expires=expires)
         await emit(events.TaskSubmitted(task, run=run))
         async with self._desk.working_on(run, task, emit) as session:
-            own = match(task.instruction, task.app, [event.skill], Moment.of(task))
-            session.values = cast(dict[str, str], own.values)
+            session.values = own_values(event.trace, event.skill)
             try:
                 await self._reset(session, event.skill)
             except HookError as error:
@@ -80,17 +79,21 @@ class Gate:
                     )
                 )
                 raise
-            found = match(session.task.instruction, task.app, [event.skill], Moment.of(task))
-            if found.verdict == "full":
-                await session.log(events.TaskMatched(session.task, **asdict(found)))
-            else:
-                await session.stop("no_skill", f"It does not match the reset hook's instruction. {found.reason}")
+            if session.task.instruction != task.instruction:
+                found = match(session.task.instruction, task.app, [event.skill], Moment.of(task))
+                if found.verdict != "full":
+                    await session.stop("no_skill", f"It does not match the reset hook's instruction. {found.reason}")
+                    return
+                session.values = found.values
+            await session.log(
+                events.TaskMatched(session.task, "full", "It is on trial.", event.skill.id, 0, session.values)
+            )
 
     async def _reset(self, session: Session, skill: Skill) -> None:
         assert session.target.reset
         await session.start(signed_out=skill.signed_out)
         await session.log(events.TargetReset(session.task.parent))
-        task = hook_task(session)
+        task = session.hook_task()
         instruction = await call_hook("reset", session.target.reset, task, session.target.hook_timeout)
         if isinstance(instruction, str):
             session.task = replace(

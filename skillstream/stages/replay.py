@@ -1,21 +1,25 @@
-from typing import cast
-
-from skillstream.errors import NotSent, OffTarget, UsageError
+from skillstream.errors import UsageError
 from skillstream.events.protocols import Emit
-from skillstream.events.types import DeadlinePassed, ReplayLost, StepConfirmed, TaskMatched
+from skillstream.events.types import PhrasingKept, ReplayLost, TaskMatched
+from skillstream.llm.helping import pick
 from skillstream.runs.context import Context
+from skillstream.runs.driver import Driver
 from skillstream.runs.evaluator import Evaluator
-from skillstream.runs.session import RETRY, Session, describe
+from skillstream.runs.session import Session, describe
 from skillstream.schemas.outcome import Deviation
 from skillstream.schemas.skill import Skill
-from skillstream.schemas.trace import Move
-from skillstream.skills.deciding import Act, Advance, Decider, Done, Progress, Stop, Wait
+from skillstream.skills.deciding import Decider
+from skillstream.skills.decisions import Act, Done, Progress, Stop
+from skillstream.skills.helping import may_stand_in, step_in_words
+from skillstream.skills.lists import flatten
 from skillstream.skills.phrasing import check_values
-from skillstream.skills.secrets import REFERENCE
+
+MAX_HELPS = 2
+"""Single steps that go to the model in one run. An app that has changed more than that is better explored."""
 
 
 class Replay:
-    """Runs a skill on its device with no model, checking the screen before and after each step."""
+    """Runs a skill on its device, checking the screen before and after each step. Only a changed app costs a model."""
 
     consumes = (TaskMatched,)
     uses_device = True
@@ -28,18 +32,28 @@ class Replay:
         if event.verdict != "full":
             return
         async with self._context.desk.working_on(event.run, event.task, emit) as session:
+            session.llm_calls, session.cost = event.llm_calls, event.cost
             skill, stale = self._skill(event)
-            session.values = cast(dict[str, str], event.values)
-            if stale and self._may_explore(session):
-                await session.log(ReplayLost(session.task, "Its skill has failed too often of late.", session.values))
+            session.skill, session.values = skill, event.values
+            if stale and self._may_ask(session):
+                await session.log(ReplayLost(session.task, "Its skill has failed too often of late."))
                 return
-            session.route, session.skill = "replay", skill
-            session.vault.load(" ".join([*session.values.values(), *(step.action.text for step in skill.steps)]))
+            decider = Decider(skill, self._context.settings.locator, healing=session.task.mode != "strict")
+            if unfit := decider.unfit(event.values):
+                raise UsageError(unfit)
+            session.route = "replay"
+            session.vault.load(" ".join([*flatten(event.values).values(), *(step.action.text for step in skill.steps)]))
             if not session.started:
                 await session.start(signed_out=skill.signed_out and not session.task.dry_run)
-            decider = Decider(skill, self._context.settings.locator, healing=session.task.mode != "strict")
-            ending, progress = await self._drive(session, decider)
-            await self._conclude(session, skill, ending, progress)
+            driver = Driver(session, decider, decider.begin(event.values))
+            ending = await self._drive(session, driver)
+            if isinstance(ending, Act):
+                planned = describe(ending.action, session.view, ending.index)
+                await session.stop("dry_run", f"Stopped before the first commit: {planned}.")
+            elif isinstance(ending, Done):
+                await self._judge(session, skill, event, confirmed=ending.confirmed)
+            else:
+                await self._stop(session, skill, ending, driver.progress)
 
     def _skill(self, event: TaskMatched) -> tuple[Skill, bool]:
         """The matched skill, and whether it is stale. The matcher may be anyone's, so nothing is taken on trust."""
@@ -54,101 +68,67 @@ class Replay:
             raise UsageError(f"The matcher's values do not fit {skill.name}: {fault}")
         return skill, bool(version and version.stale)
 
-    async def _drive(self, session: Session, decider: Decider) -> tuple[Act | Done | Stop, Progress]:
-        """Follow the decisions to an end. A dry run's end is its first commit."""
-        progress, late = decider.begin(session.values), False
-        view = await session.observe()
-        while True:
-            decision = decider.decide(progress, view, late=late)
-            if isinstance(decision, Advance):
-                await self._advance(session, decision)
-                progress, late = decision.then, False
-                session.restart_clock()
-            elif isinstance(decision, Wait):
-                if late := (left := session.time_left()) <= 0 or not await session.device.wait(left):
-                    await session.log(DeadlinePassed())
-                view = await session.observe()
-            elif not isinstance(decision, Act) or (decision.commit and session.task.dry_run):
-                return decision, progress
-            else:
-                try:
-                    await self._act(session, decision, progress)
-                    progress, late = decision.then, False
-                except NotSent as held:
-                    if session.time_left() <= 0:
-                        return Stop(decision.state, "blocked", str(held)), progress
-                    if held.cover in (None, progress.cover):
-                        await session.device.wait(min(session.time_left(), RETRY))
-                    progress = progress.covered_by(held.cover)
-                view = await session.observe()
+    async def _drive(self, session: Session, driver: Driver) -> Act | Done | Stop:
+        """Drive to an end, asking the model for the element of a step where only that is missing."""
+        ending = await driver.drive()
+        for _ in range(MAX_HELPS):
+            if not (
+                isinstance(ending, Stop) and ending.code == "drift" and ending.unlocated and self._may_ask(session)
+            ):
+                break
+            view, step, values = session.view, ending.state.step, driver.progress.values
+            assert step
+            index = await pick(
+                self._context.claude, session, session.task.instruction, step_in_words(step, values), view
+            )
+            if index is None or not may_stand_in(step, view, index, values):
+                break
+            session.route = "assisted"
+            detail = f"{ending.reason} The model took the {view.describe(index)} for it."
+            await session.deviate(Deviation("major", ending.state.name, detail))
+            driver.progress = driver.progress.helped(ending.state, view, index)
+            session.restart_clock()
+            ending = await driver.drive()
+        return ending
 
-    async def _advance(self, session: Session, decision: Advance) -> None:
-        step = decision.state.step
-        if decision.action is None:
-            if step and step.effect.signs_in and session.commits:
-                session.commits[-1].harmless = True
-        elif decision.action.verb == "read":
-            answer = decision.then.answers[decision.action.text]
-            await session.read(Move(decision.action, session.digest, decision.index, answer=answer, replayed=True))
-            return
-        else:
-            session.moves.append(Move(decision.action, session.digest, decision.index, replayed=True))
-        await session.log(StepConfirmed(decision.state.name, skipped=decision.action is not None))
-
-    async def _act(self, session: Session, act: Act, progress: Progress) -> None:
-        if any(REFERENCE.search(answer) and answer in act.action.text for answer in progress.answers.values()):
-            raise OffTarget("Text read from the screen names a secret, so it is not typed.")
-        move = Move(act.action, session.digest, act.index, commit=act.commit, replayed=True)
-        await session.act(move, "skill", state=act.state.name)
-        if act.deviation:
-            await session.deviate(act.deviation)
-
-    async def _conclude(self, session: Session, skill: Skill, ending: Act | Done | Stop, progress: Progress) -> None:
-        if isinstance(ending, Act):
-            planned = describe(ending.action, session.view, ending.index)
-            await session.stop("dry_run", f"Stopped before the first commit: {planned}.")
-        elif isinstance(ending, Done):
-            await self._judge(session, skill)
-        else:
-            await self._stop(session, skill, ending, progress)
-
-    async def _judge(self, session: Session, skill: Skill) -> None:
-        by_model = session.task.kind == "trial" and skill.source == "model"
+    async def _judge(self, session: Session, skill: Skill, event: TaskMatched, *, confirmed: bool) -> None:
+        helped = session.route == "assisted"
+        by_model = helped or event.by == "model" or (session.task.kind == "trial" and skill.source == "model")
         verdict = await self._evaluator.evaluate(session, by_model=by_model)
         if verdict and not verdict.passed:
             await session.stop("verify_failed", verdict.reason)
         elif verdict:
-            await session.finish("verified", "done", f"Replayed {skill.name}, and the {verdict.by} confirms it.")
-        elif skill.has_postcondition:
+            if event.wording and verdict.saw_instruction:
+                await session.log(PhrasingKept(skill.id, event.wording))
+            reason = f"Replayed {skill.name}, and the {'hook' if verdict.by == 'hook' else 'evaluator'} confirms it."
+            await session.finish("verified", "done", reason, session.trace("model") if helped else None)
+        elif confirmed:
             await session.finish("completed", "done", f"Replayed {skill.name}, and the screen confirms it.")
         else:
             await session.stop("unconfirmed", "Nothing on the screen confirms this task, and no hook did.")
 
     async def _stop(self, session: Session, skill: Skill, stop: Stop, progress: Progress) -> None:
-        steps = [state for state in skill.states if not state.optional]
-        where = f"Step {steps.index(stop.state) + 1}" if stop.state in steps[:-1] else "The end"
+        state, last = stop.state, session.commits[-1] if session.commits else None
+        where = state.name.partition("@")[0].replace("-", " ").capitalize() if state.step else "The end"
         reason = f"{where} of {skill.name}: {stop.reason}"
-        in_doubt = (
-            progress.awaited is not None
-            and session.commits
-            and session.commits[-1].sent.before is progress.awaited[1].before
-        )
-        if stop.code == "app_refused" and in_doubt:
-            session.commits[-1].harmless = True
-        elif in_doubt and stop.state == steps[-2] and session.task.kind != "trial" and stop.code == "unconfirmed":
+        in_doubt = last and progress.awaited and last.sent.before is progress.awaited[1].before
+        is_last = not state.repeat and not any(skill.state(name).step for name in state.next)
+        if stop.code == "app_refused" and last and in_doubt:
+            last.harmless = True
+        elif stop.code == "unconfirmed" and is_last and session.task.kind != "trial":
             # All was sent, and only the screen's word is missing. The app's own data may give it.
             verdict = await self._evaluator.evaluate(session, by_model=False)
             if verdict and verdict.passed:
-                await session.deviate(Deviation("minor", stop.state.name, stop.reason))
+                await session.deviate(Deviation("minor", state.name, stop.reason))
                 await session.finish("verified", "done", f"Replayed {skill.name}, and the hook confirms it.")
                 return
         if stop.code == "drift":
-            await session.deviate(Deviation("major", stop.state.name, stop.reason))
-            if self._may_explore(session) and not in_doubt:
-                await session.log(ReplayLost(session.task, reason, session.values))
+            await session.deviate(Deviation("major", state.name, stop.reason))
+            if self._may_ask(session) and not in_doubt:
+                await session.log(ReplayLost(session.task, reason))
                 return
         await session.stop(stop.code, reason)
 
-    def _may_explore(self, session: Session) -> bool:
+    def _may_ask(self, session: Session) -> bool:
         task = session.task
         return task.kind == "request" and task.mode == "learn" and not task.dry_run and self._context.claude.available

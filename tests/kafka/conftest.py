@@ -65,7 +65,9 @@ def command(tmp_path):
         config = tmp_path / "command.toml"
         config.write_text("[kafka]\n" + "\n".join(f"{name} = {json.dumps(value)}" for name, value in rig.kafka.items()))
         options = ["--json", "--config", config, "--home", tmp_path / "home"]
-        done = subprocess.run([sys.executable, "-m", "skillstream", *options, *arguments], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-m", "skillstream", *options, *arguments], capture_output=True, text=True
+        )
         return done.returncode, json.loads(done.stdout) if done.stdout else done.stderr
 
     return run

@@ -48,7 +48,15 @@ class Prompt:
 
     @property
     def is_evaluation(self):
-        return "tools" not in self.body
+        return "done" in self._asked_for
+
+    @property
+    def is_help(self):
+        return "element" in self._asked_for
+
+    @property
+    def _asked_for(self):
+        return self.body["output_config"]["format"]["schema"]["properties"] if "output_config" in self.body else {}
 
     @property
     def screen(self):

@@ -57,6 +57,8 @@ class Solver:
         if not (found := re.fullmatch(pattern, prompt.task)):
             return None
         values = found.groupdict()
+        if prompt.is_help:
+            return Say(json.dumps({"reason": "I cannot tell.", "element": None}))
         if prompt.is_evaluation:
             shown = [line.label for line in prompt.lines if not line.rest.endswith("error")]
             done = len(shown) == len(prompt.lines) and (self.evidence or "").format_map(values) in " ".join(shown)
