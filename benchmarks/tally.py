@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import median
 from typing import Any, Literal, get_args
+from unittest.mock import ANY
 
 from skillstream import Client, Result, Target
 from skillstream.errors import StepError
@@ -84,7 +85,7 @@ def replay(
     """A task that was not learned still counts: its run stops."""
     site.baseline, instruction = site.data(), task.instruction(values)
     result = client.run(instruction, on=Target(site.address, app=app), mode="replay")
-    done = task.is_done(site, values, result.answer)
+    done = task.is_done(site, values, result.answer if result.ok else ANY)  # only a success has an answer
     verdict = verdict_of(result, done=done, untouched=site.data() == site.baseline)
     reason = f"Not learned: {unlearned}" if unlearned else result.reason
     return Episode(shown_as, task.name, instruction, verdict, reason, result.seconds)

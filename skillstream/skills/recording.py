@@ -8,6 +8,7 @@ from skillstream.schemas.trace import Move, Trace
 from skillstream.skills.checking import Sent, refusal
 from skillstream.skills.commits import closes_layer, is_commit, is_dismissal
 from skillstream.skills.view import View, is_password
+from skillstream.skills.vocabulary import CLOCK
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,7 @@ def _is_interruption(taken: list[Taken], at: int) -> bool:
 
 def _detour_end(taken: list[Taken], start: int) -> int | None:
     """The last step of a stretch from `start` that ends where it began, having changed nothing."""
-    first, end, left = taken[start].before, None, False
+    first, end, left, was_away = taken[start].before, None, False, False
     for at in range(start, len(taken)):
         step = taken[at]
         keeps = step.move.action.reads or step.move.action.verb in ("download", "press") or (_sets(step) and not left)
@@ -102,9 +103,17 @@ def _detour_end(taken: list[Taken], start: int) -> int | None:
             break
         left = step.after.path != first.path
         same_values = [e.value for e in step.after.elements] == [e.value for e in first.elements]
-        if step.after.content == first.content and same_values and step.after.screen.files == first.screen.files:
+        # A page that was left and loaded again shows a later time. On one that was not, a time may have been picked.
+        same = _timeless(step.after) == _timeless(first) if was_away else step.after.content == first.content
+        was_away = was_away or left
+        if same and same_values and step.after.screen.files == first.screen.files:
             end = at
     return end
+
+
+def _timeless(view: View) -> list[object]:
+    kept = (e for e in view.elements if e.clickable or not CLOCK.search(e.name))
+    return [view.screen.address, *((e.role, e.name, e.checked, e.expanded) for e in kept)]
 
 
 def _is_typed_over(taken: list[Taken], at: int) -> bool:
