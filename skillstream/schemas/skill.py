@@ -12,10 +12,12 @@ FORMAT = 1
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
-    """Which page or view this is. Either sign is enough, since apps move pages and reword headings."""
+    """Which page or view this is. Any one sign is enough, since apps move pages and reword headings."""
 
     path: str = ""
     heading: str = ""
+    lead: str = ""
+    """The sentence under the heading, as the second sign of a page that has no path of its own."""
 
 
 class Mark(Struct, frozen=True, omit_defaults=True):

@@ -29,7 +29,9 @@ class Sent:
 def is_at(place: Place, view: View, values: Values) -> bool:
     if place.path and matcher(place.path, values)(view.path):
         return True
-    return bool(place.heading) and any(map(matcher(place.heading, values), view.headings))
+    if place.heading and any(map(matcher(place.heading, values), view.headings)):
+        return True
+    return bool(place.lead) and any(map(matcher(place.lead, values), view.leads.values()))
 
 
 def unmet_place(place: Place | None, view: View, values: Values) -> str:

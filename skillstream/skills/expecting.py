@@ -61,7 +61,11 @@ def place_of(view: View, before: View | None, known: Known) -> Place | None:
         new = sorted(new, key=lambda text: text == view.screen.title or not view.screen.title.startswith(text))
     heading = next(filter(None, map(known.template, new)), "")
     path = mask_path(view.path, known.values, known.data) if before is None or view.path != before.path else ""
-    return Place(path, heading) if path or heading else None
+    is_other_page = before is not None and not set(old) <= set(view.headings)
+    lead = view.leads.get(new[0], "") if new and is_other_page and not path else ""
+    if before and lead in before.leads.values():
+        lead = ""
+    return Place(path, heading, known.template(lead)) if path or heading else None
 
 
 def identity_marks(view: View, before: View, known: Known) -> Iterator[Mark]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
 from skillstream.schemas.screen import DIALOG_ROLES, FIELD_ROLES, ITEM_ROLES, TOGGLE_ROLES, Element, Screen
@@ -12,6 +13,8 @@ PRESSED_ROLES = frozenset({"button", "link", "menuitem", "tab", "option", "treei
 _SECTION_ROLES = frozenset({"form", "group", "table", "navigation", "article", *DIALOG_ROLES})
 _CAPTION_LENGTH = 80
 """Longer text beside a field is an explanation, not its label."""
+_LEAD_LENGTH = 40
+"""Shorter text under a heading, such as "Required fields", could stand on any page."""
 
 
 def path_of(address: str) -> str:
@@ -141,6 +144,15 @@ class View:
         found = [index for index, element in enumerate(self.elements) if element.role == "heading" and element.name]
         own = [self[index].name for index in found if self.layer(index) is None and self.item(index) is None]
         return [*own, self.screen.title] if self.screen.title else own
+
+    @cached_property
+    def leads(self) -> dict[str, str]:
+        """By heading, the sentence that comes straight after it."""
+        return {
+            heading.name: text.name
+            for heading, text in pairwise(element for element in self.elements if element.name)
+            if heading.role == "heading" and text.role == "text" and not text.tone and len(text.name) >= _LEAD_LENGTH
+        }
 
     @cached_property
     def modal(self) -> int | None:
