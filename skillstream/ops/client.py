@@ -28,9 +28,8 @@ from skillstream.schemas.settings import Settings
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.target import Target
 from skillstream.schemas.task import MAX_INSTRUCTION, Kind, Mode, Task
+from skillstream.skills.calling import Call
 from skillstream.skills.lists import FLAT_NAME, flatten
-from skillstream.skills.matching import Match, match
-from skillstream.skills.phrasing import parse
 from skillstream.skills.secrets import REFERENCE, called_secret
 from skillstream.skills.template import occurrences
 from skillstream.skills.values import Moment
@@ -38,6 +37,7 @@ from skillstream.skills.vocabulary import SECRET
 from skillstream.storage.history import Run, read_run, recent_runs
 from skillstream.storage.ledger import KeyHolder, request_of
 from skillstream.storage.library import Version
+from skillstream.storage.matcher import Explanation, Search
 
 
 class AsyncClient:
@@ -83,22 +83,29 @@ class AsyncClient:
 
     async def run(
         self,
-        instruction: str,
+        instruction: str = "",
         *,
         on: Target | str,
+        skill: str = "",
+        values: Mapping[str, object] | None = None,
         mode: Mode = "learn",
         dry_run: bool = False,
         key: str | None = None,
         tags: Sequence[str] = (),
     ) -> Result:
-        """Do a task. Raises only `UsageError`: whatever else goes wrong is in the result."""
+        """Do a task: what the instruction says, or the `skill` of this name or id with these `values`.
+
+        Raises only `UsageError`: whatever else goes wrong is in the result.
+        """
         if mode not in get_args(Mode):
             raise UsageError(f"mode is one of {', '.join(get_args(Mode))}, not {mode!r}.")
         if key is not None and not (isinstance(key, str) and key.strip()):
             raise UsageError("A key must be a string that is not empty.")
         if isinstance(tags, str) or not all(isinstance(tag, str) for tag in tags):
             raise UsageError("tags must be a list of strings.")
-        _check_text(instruction, key or "", *tags)
+        if (skill and instruction) or (values is not None and not skill):
+            raise UsageError("Give either an instruction, or a skill with its values.")
+        _check_text(skill or instruction, key or "", *tags)
         run, submitted = uuid4().hex[:16], False
         target = None if self._is_remote(on) else self._free(on)
         try:
@@ -106,6 +113,8 @@ class AsyncClient:
             target = target or self._target(engine, on)
             async with _attending(engine, run, target) as vault:
                 task = self._task(engine, _lift(engine, vault, instruction, target), target, "request")
+                if skill:
+                    task = _calling(task, engine.library.find(skill, target.app).skill, values or {}, vault)
                 task = replace(task, mode=mode, dry_run=dry_run, key=key, tags=tuple(tags))
                 if self._is_remote(on):
                     task = _for_a_worker(task, vault)
@@ -145,13 +154,15 @@ class AsyncClient:
         lesson.reason = lesson.result.reason
         lesson.skill = engine.library.find(lesson.result.learned).skill if lesson.result.learned else None
 
-    async def match(self, instruction: str, *, on: Target | str) -> Match:
+    async def match(self, instruction: str, *, on: Target | str) -> Explanation:
         """What a run of this request would replay, and why. Nothing is run or logged."""
         _check_text(instruction)
         engine = await self._engine()
         target = self._target(engine, on)
         lifted = _lift(engine, Vault(target, {}), instruction, target)
-        return match(lifted, target.app, (version.skill for version in engine.library.current()), Moment(time.time()))
+        moment = Moment.of(self._task(engine, lifted, target, "request"))
+        search: Search = "download" if engine.context.claude.available else "local"
+        return await engine.context.matcher.explain(lifted, target.app, moment, search)
 
     async def skills(self) -> list[Skill]:
         """The version in use of each stored skill."""
@@ -227,7 +238,7 @@ class AsyncClient:
             time=now,
             expires=now + self.config.settings.task_expiry,
             zone=datetime.now().astimezone().strftime("%z"),
-            locale=locale.getlocale()[0] or "",
+            locale=locale.setlocale(locale.LC_CTYPE),  # getlocale() says en_US for C.UTF-8,
             library_position=engine.library.position,
         )
 
@@ -252,6 +263,12 @@ async def _attending(engine: Engine, run: str, target: Target) -> AsyncIterator[
         engine.desk.forget(run)
 
 
+def _calling(task: Task, skill: Skill, given: Mapping[str, object], vault: Vault) -> Task:
+    values, instruction = Call(Moment.of(task), vault.keep).read(skill, given)
+    _check_text(instruction)
+    return replace(task, instruction=instruction, skill=skill.id, values=values)
+
+
 def _for_a_worker(task: Task, vault: Vault) -> Task:
     if vault:
         raise UsageError(
@@ -272,12 +289,10 @@ def _check_text(instruction: str, *others: str) -> None:
 
 def _lift(engine: Engine, vault: Vault, instruction: str, target: Target, *more: tuple[int, int]) -> str:
     """The instruction without its secrets: what it calls one, and what stands in a skill's secret slot."""
-    spans = {*called_secret(instruction), *more}
-    for skill in (version.skill for version in engine.library.current(target.app)):
-        secret = [slot.name for slot in skill.slots if slot.type == "secret"]
-        for phrasing in skill.phrasings if secret else ():
-            found = parse(instruction, phrasing, skill.slots, moment=Moment(time.time()), raw_secrets=True)
-            spans |= {found.spans[name] for name in secret if name in found.spans} if found else set()
+    matcher = engine.context.matcher
+    matcher.follow(engine.library)
+    in_slots = matcher.phrasebook.secrets(instruction, target.app, Moment(time.time()))
+    spans = {*called_secret(instruction), *in_slots, *more}
     return vault.lift(instruction, (span for span in spans if not REFERENCE.search(instruction[slice(*span)])))
 
 

@@ -27,6 +27,7 @@ from skillstream.storage.blobs import Blobs, SqliteBlobs
 from skillstream.storage.history import read_run
 from skillstream.storage.ledger import Ledger
 from skillstream.storage.library import Library
+from skillstream.storage.matcher import Matcher
 from skillstream.storage.projection import Projection
 
 _logger = logging.getLogger("skillstream")
@@ -49,7 +50,8 @@ class Engine(ABC):
         self.library, self.ledger = Library(log, database), Ledger(log, database)
         self._projections: list[Projection[Any]] = [self.library, self.ledger]
         self.desk = Desk(owner, home, self.ledger, blobs, self._device)
-        self.context = Context(config.settings, self.library, log, blobs, self.desk, Claude(config.settings.model))
+        claude, matcher = Claude(config.settings.model), Matcher(home, config.settings.match)
+        self.context = Context(config.settings, self.library, log, blobs, self.desk, claude, matcher)
         self.host = EmbeddedHost(log, self._stored, self._failed)
         self.active: set[str] = set()
         """The runs that this process is seeing through."""

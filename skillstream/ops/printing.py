@@ -11,9 +11,9 @@ import msgspec
 from skillstream.events import types as events
 from skillstream.schemas.outcome import Result
 from skillstream.schemas.skill import Mark, Skill, State
-from skillstream.skills.matching import Match
 from skillstream.storage.history import Run
 from skillstream.storage.library import Version
+from skillstream.storage.matcher import Explanation
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -80,10 +80,18 @@ def result_text(result: Result) -> str:
     return "\n".join([*lines, f"run {result.run_id}, {result.seconds:.2f} s, {cost}"])
 
 
-def match_text(found: Match) -> str:
+def match_text(found: Explanation) -> str:
     lines = [f"{found.verdict}: {found.reason}"]
     lines += [f"skill {found.skill}, version {found.version}"] * bool(found.skill)
-    return "\n".join([*lines, *(f'{name} = "{value}"' for name, value in found.values.items())])
+    for name, value in found.values.items():
+        read_from = f' (from "{found.spans[name]}")' * (isinstance(value, str) and value != found.spans[name])
+        lines.append(f"{name} = {msgspec.json.encode(value).decode()}{read_from}")
+    lines.append(f"app filter: {found.considered} for {found.app}, {found.filtered} for other apps left out")
+    if not found.is_settled:
+        lines += [f"doubt about {doubt}" for doubt in found.doubts]
+        lines.append("shortlist, for the model to choose from:" if found.shortlist else "shortlist: no skill is near")
+        lines += [f"  {each.score:.2f}  {each.name} ({each.skill})" for each in found.shortlist]
+    return "\n".join(lines)
 
 
 def skill_row(version: Version) -> dict[str, Any]:

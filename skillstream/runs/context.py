@@ -11,6 +11,7 @@ from skillstream.schemas.trace import Trace
 from skillstream.skills.view import View
 from skillstream.storage.blobs import Blobs, load_screen
 from skillstream.storage.library import Library
+from skillstream.storage.matcher import Matcher
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Context:
     blobs: Blobs
     desk: Desk
     claude: Claude
+    matcher: Matcher
 
     async def views(self, trace: Trace) -> Callable[[str], View]:
         """The screens of a trace, by their digest."""

@@ -10,9 +10,9 @@ from skillstream.errors import CompileError
 from skillstream.schemas.slot import Slot, SlotType
 from skillstream.schemas.trace import Trace
 from skillstream.skills.converting import Conversion, convert, given_text
+from skillstream.skills.filling import is_proper
 from skillstream.skills.forms import forms_of
 from skillstream.skills.lists import flatten, parts_of
-from skillstream.skills.phrasing import is_proper
 from skillstream.skills.recording import Taken
 from skillstream.skills.secrets import REFERENCE
 from skillstream.skills.slotting import GIVING_VERBS, conversion_of, find_slots, fresh_name

@@ -3,13 +3,15 @@
 import re
 
 from skillstream.schemas.slot import Slot
-from skillstream.skills.grammar import FUNCTION_CHARACTERS, FUNCTION_WORDS
+from skillstream.skills.grammar import DETERMINERS, FUNCTION_CHARACTERS, FUNCTION_WORDS
 from skillstream.skills.template import QUOTES, fold
 from skillstream.skills.values import Doubt, Moment, is_parsed, read_value
 from skillstream.skills.vocabulary import words
 
 MAX_UNQUOTED_WORDS = 4
 """Enough for a name. A longer value needs quotes, unless the skill was learned with one as long."""
+PROSE = 3
+"""A slot that was learned with this many words, and not as a name, takes phrases such as "feed the dog"."""
 MAX_WORD = 255
 """Characters in one unquoted word: as many as a file's name may have."""
 
@@ -71,6 +73,9 @@ def _stands_alone(slot: Slot, value: str) -> bool:
         return True
     if max(map(len, parts)) > MAX_WORD or _PUNCTUATION.search(value) or FUNCTION_CHARACTERS.search(value):
         return False
-    if FUNCTION_WORDS.intersection(map(fold, parts) if len(parts) == 1 else words(value)):
+    inner = [fold(value)] if len(parts) == 1 else words(value)
+    if slot.words >= PROSE and not slot.proper:
+        inner[1:-1] = (word for word in inner[1:-1] if word not in DETERMINERS)
+    if FUNCTION_WORDS.intersection(inner):
         return False
     return len(parts) == 1 or is_proper(value) or not (slot.proper or (parts[0][0].isupper() and slot.words == 1))

@@ -15,4 +15,60 @@ _FUNCTION_WORDS = (
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 """Words that can join a second task, a condition or a negation to a value, or stand for a value in its place."""
 
-FUNCTION_CHARACTERS = re.compile("然后|并|和|或|但|如果|除|不|别|没|再|之后|之前|所有|全部|每|删|今天|明天|请")
+FUNCTION_CHARACTERS = re.compile(
+    "然后|并|和|或|但|如果|除|不|别|没|再|之后|之前|所有|全部|每|删|今天|明天|请|一下|一个"
+)
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+OPENING = re.compile(
+    r"(?:(?:please|kindly|just|hey|ok|okay|bitte|(?P<asks>(?:can|could|would|will) you|(?:kannst|könntest) du)"
+    r"|i(?: would|['’]d) like(?: you)? to|i (?:want|need)(?: you)? to|go ahead and)\b[\s,]*+"
+    "|请你?|麻烦你?|帮我|帮忙)*+",
+    re.IGNORECASE,
+)
+CLOSING = re.compile(r"(?:,? (?:please|bitte|thanks|thank you|danke|for me|right now|now)|，?谢谢|吧)+\Z")
+"""Courtesy, and the "now" that every request implies. In lower case only, since "Apocalypse Now" is a name."""
+
+GERMAN = re.compile(r"\b(?:der|die|das|de[nm]|eine?[nmr]?|und|auf|vo[nm]|zu[mr]?|mit|für|[iu]m|[Üü]ber\w+)\b")
+
+ARTICLES = _set("a an the der die das den dem des ein eine einen einem einer bitte please 的 把 将 一个 一下")
+"""They change nothing about what is asked, so a request may have them or not."""
+LIGHT = _set(
+    "my our this all any some me that new mein meine meinen meiner meinem unser unsere unserer alle mir 我 所有 都"
+)
+"""These can matter ("my orders", "all orders"), unless a skill has been asked for both with and without them."""
+PREPOSITIONS = _set(
+    "at on in for from to by with of about as into called until after before"
+    " am um im in für von vom zu zum zur auf aus mit bis nach namens"
+)
+QUESTIONS = _set("what how when where which who are is do does did was wie wann wo welche welcher")
+DETERMINERS = _set("the my your his her their our")
+PHRASAL_VERBS = _set("turn power shut")
+PARTICLES = _set("on off up down")
+"""After one of those verbs these may stand before the object or behind it."""
+TURNING = _set(
+    "and or but then if unless when until after before not no never t without except only instead every"
+    " und oder aber dann wenn falls nicht kein keine nie ohne außer nur 不 别 没 和 或 再 并"
+)
+"""Words that turn or extend a request. One is accounted for only by a phrasing that has it in that very place."""
+
+_SAME = (
+    "called named titled",
+    "turn switch",
+    "show display",
+    "create make",
+    "increase raise",
+    "decrease reduce lower",
+    "in im",
+    "von vom",
+    "zu zum zur",
+    "mein meine meinen meiner meinem",
+    "% percent prozent",
+    *(f"{stem}e {stem}" for stem in _set("stell schalt mach lösch zeig erstell setz füg dreh schreib such schick")),
+)
+SENSES = {word: group.split()[0] for group in _SAME for word in group.split()}
+"""Words that mean the same in any app. "Add" and "create", or "remove" and "delete", do not."""

@@ -5,15 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
-from pathlib import PurePath
 
-from skillstream.schemas.slot import Slot, SlotType, Value
-from skillstream.skills.filling import is_one_quotation, is_proper, read_span
+from skillstream.schemas.slot import Slot, Value
+from skillstream.skills.filling import is_one_quotation, read_span
 from skillstream.skills.secrets import REFERENCE
 from skillstream.skills.template import QUOTES, split
 from skillstream.skills.values import Ambiguous, Doubt, Moment, check_spelling
-
-__all__ = ["Parse", "check_values", "is_proper", "parse", "read_slot", "type_of", "with_derived", "without_quotes"]
 
 MAX_SPLITS = 200
 """Ways to split one request that are looked at. A request with more is refused, so no input takes long."""
@@ -41,17 +38,6 @@ class Parse:
     """The only doubt is a value with several readings, which nobody but the user can settle."""
 
 
-def type_of(value: str) -> SlotType:
-    """The type in whose one spelling the value is."""
-    for type in ("secret", "number", "date", "time", "email", "url"):
-        try:
-            check_spelling(type, value)
-        except Doubt:
-            continue
-        return type
-    return "text"
-
-
 def parse(
     instruction: str, phrasing: str, slots: Sequence[Slot], *, moment: Moment, raw_secrets: bool = False
 ) -> Parse | None:
@@ -70,7 +56,8 @@ def parse(
     if any((0, 0) in spans for spans in splits):
         return Parse(doubt="It can be split into values in too many ways.")
     by_name = {slot.name: slot for slot in slots}
-    parses = [_read(text, [by_name[name] for name in names], spans, moment, raw_secrets) for spans in splits]
+    placed = ([(by_name[name], *span) for name, span in zip(names, spans, strict=True)] for spans in splits)
+    parses = [read_spans(text, spans, moment, raw_secrets) for spans in placed]
     sound = [each for each in parses if not each.doubt]
     if any(each.values != sound[0].values for each in sound):
         return Parse(doubt="Its values can be told apart in more than one way. Put each in quotes.")
@@ -80,11 +67,6 @@ def parse(
 def read_slot(slot: Slot, span: str, moment: Moment) -> Value:
     """The value or the list that a span gives. Raises `Doubt`."""
     return _read_list(slot, span, moment) if slot.many or slot.type == "record" else read_span(slot, span, moment)
-
-
-def with_derived(slots: Sequence[Slot], values: Mapping[str, str]) -> dict[str, str]:
-    """The values, and the other forms in which an app shows them: a file goes by its name, not its path."""
-    return {**values, **{f"{s.name}_name": PurePath(values[s.name]).name for s in slots if s.type == "file"}}
 
 
 def check_values(slots: Sequence[Slot], values: Mapping[str, Value], instruction: str) -> str:
@@ -148,10 +130,11 @@ def _splits(text: str, at: int, pieces: list[re.Pattern[str]], budget: list[int]
         look = found.start() + 1
 
 
-def _read(text: str, slots: Sequence[Slot], spans: list[tuple[int, int]], moment: Moment, raw_secrets: bool) -> Parse:
+def read_spans(text: str, spans: Sequence[tuple[Slot, int, int]], moment: Moment, raw_secrets: bool = False) -> Parse:
+    """The values that these spans of the text give their slots."""
     values: dict[str, Value] = {}
     places, ambiguity = {}, ""
-    for slot, (start, end) in zip(slots, spans, strict=True):
+    for slot, start, end in spans:
         span = text[start:end]
         quoted = is_one_quotation(span) and not (slot.many or slot.type == "record")
         places[slot.name] = (start + quoted, end - quoted)

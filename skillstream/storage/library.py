@@ -10,6 +10,7 @@ from skillstream.events.database import Database
 from skillstream.events.protocols import Log
 from skillstream.events.types import (
     Event,
+    PhrasingKept,
     RecompileRequested,
     RunFinished,
     SkillAccepted,
@@ -21,10 +22,13 @@ from skillstream.events.types import (
 )
 from skillstream.schemas.outcome import Result
 from skillstream.schemas.skill import Skill
+from skillstream.skills.keeping import shadows, with_kept
 from skillstream.storage.projection import Projection
 
 MAX_VERSIONS = 3
 RECENT_RUNS = 10
+MAX_KEPT = 20
+"""Phrasings that a skill keeps besides its own. The oldest make room."""
 
 
 def worked(result: Result) -> bool | None:
@@ -52,18 +56,32 @@ class Entry(Struct):
     barren: int = 0
     """How many versions in a row, up to the newest, have never worked for a request."""
     retired: bool = False
+    kept: list[str] = field(default_factory=list)
+    """Phrasings from requests that a model matched, oldest first. Each version has those that fill its slots."""
+
+    def own(self, skill: Skill) -> Skill:
+        """The skill without the kept phrasings."""
+        first, *rest = skill.phrasings
+        return replace(skill, phrasings=(first, *(each for each in rest if each not in self.kept)))
+
+    def set_kept(self, kept: list[str]) -> None:
+        for version in self.versions:
+            version.skill = with_kept(self.own(version.skill), kept)
+        self.kept = kept
 
 
 class _State(Struct):
     entries: dict[str, Entry] = field(default_factory=dict)
     candidates: dict[str, Skill] = field(default_factory=dict)
     """Those at the gate, by the run that they were compiled from."""
+    keepers: set[str] = field(default_factory=set)
+    """The skills that have kept a phrasing."""
 
 
 class Library(Projection[_State]):
     """Stages only read it. It changes through events."""
 
-    snapshot = "library-1"
+    snapshot = "library-2"
     types = (
         SkillCompiled,
         SkillAccepted,
@@ -73,9 +91,12 @@ class Library(Projection[_State]):
         SkillRetired,
         RecompileRequested,
         RunFinished,
+        PhrasingKept,
     )
 
     def __init__(self, log: Log, database: Database) -> None:
+        self.revision = 0
+        """Grows whenever the skills in use may have changed."""
         super().__init__(log, database, _State())
 
     def current(self, app: str | None = None) -> Iterator[Version]:
@@ -94,17 +115,19 @@ class Library(Projection[_State]):
     def candidate(self, run: str) -> Skill | None:
         return self._state.candidates.get(run)
 
-    def find(self, name: str) -> Version:
+    def find(self, name: str, app: str | None = None) -> Version:
         """The skill with this name, or with an id that starts so."""
         found = [
-            each for each in self.current() if each.skill.name == name or (name and each.skill.id.startswith(name))
+            each for each in self.current(app) if each.skill.name == name or (name and each.skill.id.startswith(name))
         ]
         if len(found) != 1:
             ids = ", ".join(f"{each.skill.id} ({each.skill.app})" for each in found)
-            raise UsageError(f'"{name}" could be {ids}. Give the id.' if found else f'There is no skill "{name}".')
+            missing = f'There is no skill "{name}"{f" for {app}" if app else ""}.'
+            raise UsageError(f'"{name}" could be {ids}. Give the id.' if found else missing)
         return found[0]
 
     def _apply(self, event: Event) -> None:
+        self.revision += not isinstance(event, RunFinished)
         match event:
             case SkillCompiled():
                 self._state.candidates[event.run] = event.skill
@@ -123,19 +146,33 @@ class Library(Projection[_State]):
                 version.stale = True
             case SkillRetired() if entry := self.entry(event.skill):
                 entry.retired = True
+            case PhrasingKept() if (entry := self.entry(event.skill)) and entry.versions:
+                self._keep(entry, event.phrasing)
+
+    def _keep(self, entry: Entry, phrasing: str) -> None:
+        skill = entry.versions[-1].skill
+        others = (each.skill for each in self.current(skill.app) if each.skill.id != skill.id)
+        if with_kept(skill, [phrasing]) != skill and not any(shadows(phrasing, other) for other in others):
+            self._state.keepers.add(skill.id)
+            entry.set_kept([*entry.kept, phrasing][-MAX_KEPT:])
 
     def _accept(self, event: SkillAccepted) -> None:
         entry = self._state.entries.setdefault(event.skill.id, Entry())
         if entry.retired:
             entry.versions, entry.barren, entry.retired = [], 0, False
         last = entry.versions[-1] if entry.versions else None
-        if last and not last.stale and replace(last.skill, version=0) == event.skill:
+        if last and not last.stale and replace(entry.own(last.skill), version=0) == entry.own(event.skill):
             last.probation = last.probation and event.probation
             return
         entry.newest += 1
         entry.barren += 1
-        version = Version(replace(event.skill, version=entry.newest), event.probation)
+        version = Version(with_kept(replace(event.skill, version=entry.newest), entry.kept), event.probation)
         entry.versions = [*entry.versions, version][-MAX_VERSIONS:]
+        # What a skill was learned with outranks what another was only matched to.
+        for other in map(self._state.entries.__getitem__, self._state.keepers):
+            rival = other is not entry and other.versions and other.versions[-1].skill.app == event.skill.app
+            if rival and (shadowing := [each for each in other.kept if shadows(each, event.skill)]):
+                other.set_kept([each for each in other.kept if each not in shadowing])
 
     def _count(self, version: Version, success: bool | None) -> None:
         if success is None:

@@ -40,6 +40,8 @@ def test_teach_run_and_look(cli, groups, tmp_path):
     (tmp_path / "skillstream.toml").write_text(f'[targets.acme]\naddress = "{groups.address}"')
     assert "Learned add-a-group-called" in cli("teach", EDITORS, "--on", "acme", "--steps", "steps.txt")
     assert cli("match", WRITERS, "--on", "acme", "--json")["values"] == {"name": "Writers"}
+    explained = cli("match", f"{WRITERS} and then more", "--on", "acme", status=1)
+    assert all(part in explained for part in ("partial: ", "app filter: 1 for", "doubt about", "shortlist, for"))
     assert "No skill" in cli("match", "Delete it", "--on", "acme", status=1)
     assert 'before the first commit: click "Save"' in cli("run", WRITERS, "--on", "acme", "--dry-run")
     assert 'type "Writers" into "Name"' in cli("run", WRITERS, "--on", "acme")
@@ -164,3 +166,13 @@ def test_a_warm_run_imports_no_library_that_it_does_not_use(cli, groups, monkeyp
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     imported = {line.split("|")[-1].strip() for line in cli("run", WRITERS, "--on", groups.address).splitlines()}
     assert "msgspec" in imported and not imported & {"anthropic", "keyring", "websockets"}
+
+
+def test_a_skill_is_called_by_name(cli, groups, tmp_path):
+    (tmp_path / "steps.txt").write_text(STEPS)
+    cli("teach", EDITORS, "--on", groups.address, "--steps", "steps.txt")
+    call = ("run", "--skill", "add-a-group-called", "--on", groups.address, "--value")
+    cli(*call, "name=a=b and then c")
+    assert "takes one value" in cli(*call, 'name:=["A", "B"]', status=2)
+    assert "NAME=VALUE" in cli(*call, "Writers", status=2)
+    assert groups.writes[1:] == [("add", "a=b and then c")]

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from datetime import UTC, date, datetime
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -11,9 +11,9 @@ from babel.numbers import format_decimal
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from skillstream.schemas.task import Task
 from skillstream.skills.values import Ambiguous, Doubt, Moment, check_spelling, read_value, types_of
-
-WEDNESDAY = Moment(datetime(2027, 2, 10, 23, 30, tzinfo=UTC).timestamp())
+from tests.skills.made import WEDNESDAY
 
 
 def cases(table):
@@ -126,7 +126,9 @@ def test_the_likeliest_type_comes_first(text, best):
 def test_text_and_plain_values_import_no_parser():
     program = """
 import sys
+from skillstream.schemas.task import Task
 from skillstream.skills.values import Moment, read_value, types_of
+from tests.skills.made import WEDNESDAY
 for type, text in {"number": "12.5", "date": "2030-12-31", "time": "19:30", "phone": "+4930901820"}.items():
     read_value(type, text, Moment())
 types_of("Night shift", Moment())
@@ -162,3 +164,12 @@ def test_any_text_gives_a_spelled_value_or_a_doubt(parts):
     text = "".join(parts)
     for type in types_of(text, WEDNESDAY):
         check_spelling(type, read_value(type, text, WEDNESDAY))
+
+
+def test_a_german_request_on_an_english_machine_follows_neither():
+    def moment(instruction):
+        return Moment.of(Task(instruction=instruction, target="", app="", time=0, expires=0, locale="en_US"))
+
+    assert read_value("number", "1.234", moment("Pay 1.234 to Müller")) == "1.234"
+    with pytest.raises(Ambiguous):
+        read_value("number", "1.234", moment("Überweise 1.234 an Müller"))

@@ -58,6 +58,15 @@ class Prompt:
     def _asked_for(self):
         return self.body["output_config"]["format"]["schema"]["properties"] if "output_config" in self.body else {}
 
+    def fit(self, template):
+        """The values with which the template gives the task, or None."""
+        found = re.fullmatch(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+)", re.escape(template)), self.task)
+        return found and found.groupdict()
+
+    @property
+    def is_choice(self):
+        return "spans" in self._asked_for
+
     @property
     def screen(self):
         return re.findall(r"<screen .*?</screen>", "\n".join(self.texts), re.DOTALL)[-1]

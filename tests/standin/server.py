@@ -35,10 +35,17 @@ class Fail:
     retry_after: float = 0.01
 
 
+def choice(verdict="none", skill="", **spans):
+    listed = [{"slot": slot, "span": span} for slot, span in spans.items()]
+    return Say(json.dumps({"reason": "It reads so.", "verdict": verdict, "skill": skill, "spans": listed}))
+
+
 @dataclass
 class StandIn:
     solvers: list = field(default_factory=list)
     """Each is asked in turn for its reply to a prompt, and gives None for a task that it does not know."""
+    choosers: list = field(default_factory=list)
+    """Likewise, for the call that matches a request to a skill. If none knows the request, no skill fits."""
     mishaps: dict = field(default_factory=dict)
     """Replies that take the place of the solver's, by the number of the request, from 0."""
     prompts: list[Prompt] = field(default_factory=list)
@@ -52,7 +59,8 @@ class StandIn:
             return _error(400, fault)
         prompt = Prompt(body)
         self.prompts.append(prompt)
-        reply = self.mishaps.get(len(self.prompts) - 1) or next(filter(None, (s(prompt) for s in self.solvers)), None)
+        asked = [*self.choosers, lambda _: choice()] if prompt.is_choice else self.solvers
+        reply = self.mishaps.get(len(self.prompts) - 1) or next(filter(None, (each(prompt) for each in asked)), None)
         if reply is None:
             return _error(400, f"no solver knows the task {prompt.task}")
         if isinstance(reply, Fail):

@@ -1,7 +1,6 @@
 """Knows how one kind of task is done, and works out each reply from the prompt. It keeps no state of its own."""
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -53,10 +52,8 @@ class Solver:
     """What the last screen must show for the evaluator to pass a run. None: that it has no error on it."""
 
     def __call__(self, prompt: Prompt):
-        pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+)", re.escape(self.template))
-        if not (found := re.fullmatch(pattern, prompt.task)):
+        if (values := prompt.fit(self.template)) is None:
             return None
-        values = found.groupdict()
         if prompt.is_help:
             return Say(json.dumps({"reason": "I cannot tell.", "element": None}))
         if prompt.is_evaluation:

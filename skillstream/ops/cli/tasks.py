@@ -1,5 +1,6 @@
 """Commands that do and teach tasks."""
 
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,8 +15,16 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("instruction")
+@click.argument("instruction", default="")
 @on_option
+@click.option("--skill", default="", metavar="NAME", help="Call this skill, in place of an instruction.")
+@click.option(
+    "--value",
+    "values",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="For --skill. Repeat a name for a list. Write NAME:=JSON for records.",
+)
 @click.option(
     "--mode",
     type=click.Choice(["learn", "replay", "strict"]),
@@ -27,15 +36,40 @@ if TYPE_CHECKING:
 @click.option("--tag", "tags", multiple=True, help="Stored with the run. May be repeated.")
 @headed_option
 @shared
-def run(instruction: str, on: str, mode: "Mode", dry_run: bool, key: str | None, tags: list[str], headed: bool) -> None:
+def run(
+    instruction: str,
+    on: str,
+    skill: str,
+    values: list[str],
+    mode: "Mode",
+    dry_run: bool,
+    key: str | None,
+    tags: list[str],
+    headed: bool,
+) -> None:
     """Do a task: replay its skill, or learn one with Claude."""
     from skillstream.ops.printing import exit_code, result_text
 
+    given = _values(values) or None
     with open_client(progress=True) as client:
         target = client.config.target(on, headed=True) if headed else on
-        result = client.run(instruction, on=target, mode=mode, dry_run=dry_run, key=key, tags=tags)
+        result = client.run(
+            instruction, on=target, skill=skill, values=given, mode=mode, dry_run=dry_run, key=key, tags=tags
+        )
     show(result, lambda: result_text(result))
     sys.exit(exit_code(result))
+
+
+def _values(pairs: list[str]) -> dict[str, object]:
+    found: dict[str, list[object]] = {}
+    for name, equals, text in (pair.partition("=") for pair in pairs):
+        if not equals:
+            raise UsageError("Write each --value as NAME=VALUE.")
+        try:
+            found.setdefault(name.removesuffix(":"), []).append(json.loads(text) if name.endswith(":") else text)
+        except json.JSONDecodeError as error:
+            raise UsageError(f"The value of {name[:-1]} is not JSON: {error}") from None
+    return {name: items[0] if len(items) == 1 else items for name, items in found.items()}
 
 
 @click.command()

@@ -12,7 +12,7 @@ from skillstream.skills.values import dates, durations, numbers, phones, times
 from skillstream.skills.values.doubt import Ambiguous, Doubt
 from skillstream.skills.values.moment import Moment
 
-__all__ = ["Ambiguous", "Doubt", "Moment", "check_spelling", "is_parsed", "read_value", "types_of"]
+__all__ = ["MAX_PARSED", "Ambiguous", "Doubt", "Moment", "check_spelling", "is_parsed", "read_value", "types_of"]
 
 MAX_PARSED = 100
 """Characters. No number, date, time, duration or phone number is longer, so the parsers never see long text."""

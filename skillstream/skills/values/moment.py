@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from skillstream.schemas.task import Task
+from skillstream.skills.grammar import GERMAN
 from skillstream.skills.values.doubt import Ambiguous
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ class Moment:
 
     @classmethod
     def of(cls, task: Task) -> "Moment":
-        return cls(task.time, task.zone, task.locale)
+        """Whoever writes German on a machine set up in English may follow the habits of either."""
+        at_odds = not task.locale.startswith("de") and GERMAN.search(task.instruction)
+        return cls(task.time, task.zone, "" if at_odds else task.locale)
 
     @property
     def today(self) -> date:
