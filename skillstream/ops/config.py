@@ -23,6 +23,8 @@ from skillstream.schemas.target import HookTask, Target
 FILE = "skillstream.toml"
 STAGES = ("match", "replay", "explore", "compile", "gate", "recompile")
 DEVICE_STAGES = ("replay", "explore", "gate")
+GROUP_STAGES = tuple(name for name in STAGES if name not in DEVICE_STAGES)
+"""On Kafka, each is a consumer group."""
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 _HOOKS = ("verify", "reset", "approve")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,12 +10,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from skillstream.devices.protocol import Device
 from skillstream.devices.web.browser import find_browser
 from skillstream.devices.web.device import WebDevice
 from skillstream.errors import SkillstreamError, StorageError
 from skillstream.llm.claude import Claude
 from skillstream.ops.blocking import Client
 from skillstream.ops.config import Config, home_folder, read_config
+from skillstream.ops.engine import new_device
 from skillstream.ops.printing import table
 from skillstream.runs.vault import Vault
 from skillstream.schemas.target import Target
@@ -30,9 +33,9 @@ class Finding(Struct):
     detail: str
 
 
-def examine(home: str | None, config_file: str | None) -> list[Finding]:
+def examine(home: str | None, config_file: str | None, broker: str | None) -> list[Finding]:
     try:
-        config = read_config(Path(config_file) if config_file else None)
+        config = read_config(Path(config_file) if config_file else None).with_broker(broker)
     except SkillstreamError as error:
         return [Finding("configuration", "fault", str(error))]
     folder = home_folder(home)
@@ -47,6 +50,7 @@ def examine(home: str | None, config_file: str | None) -> list[Finding]:
             findings.append(Finding(name, "ok", check()))
         except SkillstreamError as error:
             findings.append(Finding(name, "fault", str(error)))
+    findings += _kafka(folder, config) if config.settings.kafka.broker else []
     if Claude(config.settings.model).available:
         return [*findings, Finding("model", "ok", f"{config.settings.model.name} is set up. It was not called.")]
     return [*findings, Finding("model", "note", "ANTHROPIC_API_KEY is not set. Lessons and replays work without it.")]
@@ -57,27 +61,49 @@ def findings_text(findings: list[Finding]) -> str:
 
 
 def _home(home: Path, config_file: str | None) -> str:
-    with Client(home, config=config_file) as client:
+    with Client(home, broker="", config=config_file) as client:
         skills = len(client.skills())
     if (free := shutil.disk_usage(home).free) < _LEAST_SPACE:
         raise StorageError(f"The disk of {home} has only {free // 1_000_000} MB free.")
     return f"{home}, {skills} skills"
 
 
+def _kafka(home: Path, config: Config) -> list[Finding]:
+    from skillstream.ops.kafka.care import health  # only those who use Kafka wait for its library
+
+    try:
+        found = asyncio.run(health(home, config))
+    except SkillstreamError as error:
+        return [Finding("broker", "fault", str(error))]
+    kafka = config.settings.kafka
+    findings = [Finding("broker", "ok", f"{kafka.broker}, topics {kafka.prefix}.*, {found.skills} skills")]
+    for stage, lag in found.lag.items():
+        workers = sum(stage in worker.stages for worker in found.workers)
+        detail = f"lag {lag}, {workers} workers" + f". Start one: skillstream worker --stages {stage}" * (not workers)
+        findings.append(Finding(f"stage {stage}", "ok" if workers else "fault", detail))
+    devices: Counter[str] = Counter()
+    for worker in found.workers:
+        devices.update({target.name: target.devices for target in worker.targets})
+    served = ", ".join(f"{name} on {count} devices" for name, count in devices.items()) or "no target is served"
+    findings.append(Finding("devices", "ok" if devices else "note", f"{found.unclaimed} tasks waiting, {served}"))
+    if found.dead_letters:
+        findings.append(Finding("dead letters", "note", f"{found.dead_letters}. See `skillstream dead-letters`."))
+    return findings
+
+
 def _browser(home: Path) -> str:
     path = find_browser(headed=False)
-    return f"{asyncio.run(_visit(Target(Path(__file__).parent.as_uri()), home))} at {path}"
+    return f"{asyncio.run(_visit(WebDevice(Target(Path(__file__).parent.as_uri()), home), home))} at {path}"
 
 
 def _target(config: Config, name: str, home: Path) -> str:
     target = config.target(name)
     Vault(target, {}).load(" ".join(map(reference, target.secrets)))
-    asyncio.run(_visit(target, home))
+    asyncio.run(_visit(new_device(config, target, home), home))
     return f"{target.address} loads"
 
 
-async def _visit(target: Target, home: Path) -> str:
-    device = WebDevice(target, home)
+async def _visit(device: Device, home: Path) -> str:
     try:
         await device.start(home / "downloads")
         return device.name

@@ -33,6 +33,10 @@ from skillstream.storage.projection import Projection
 _logger = logging.getLogger("skillstream")
 
 
+def new_device(config: Config, target: Target, home: Path) -> Device:
+    return cast(Device, config.load(target.driver)(target, home)) if target.driver else WebDevice(target, home)
+
+
 class Engine(ABC):
     """All that does not depend on how events travel."""
 
@@ -105,7 +109,7 @@ class Engine(ABC):
                 projection.save()
 
     def _device(self, target: Target, used: Device | None) -> Device:
-        device: Any = used or (self.config.load(target.driver) if target.driver else WebDevice)(target, self.home)
+        device: Any = used or new_device(self.config, target, self.home)
         device.target = target
         return cast(Device, device)
 

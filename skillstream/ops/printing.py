@@ -60,6 +60,8 @@ def progress_line(event: events.Event) -> str:
             return f"  {deviation.level} deviation: {deviation.detail}"
         case events.ReplayLost():
             return f"{event.reason} Claude takes over."
+        case events.StageFailed():
+            return f"  {event.stage}: {event.error}"
         case events.RunEvaluated(passed=False):
             return f"  not done: {event.reason}"
     return ""

@@ -83,6 +83,10 @@ class Broker:
                 raise RuntimeError(f"Kafka did not start:\n{log.read_text()[-3000:]}")
             time.sleep(0.1)
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def kill(self) -> None:
         if self._process:
             self._process.kill()

@@ -13,6 +13,8 @@ from skillstream.schemas.screen import Element, Request, Screen
 
 DRIVER = f"{__name__}:Pad"
 STEPS = 3
+"""With none of the further fields."""
+_FIELDS = ("Author", "Book", "Colour", "Desk", "Editor", "Folder", "Genre", "Hint")
 
 
 class Pad:
@@ -24,7 +26,9 @@ class Pad:
 
     async def start(self, folder, *, signed_out=False):
         address = urlsplit(self.target.address)
-        self._journal, self._pause = address.path, float(dict(parse_qsl(address.query))["pause"])
+        query = dict(parse_qsl(address.query))
+        self._journal, self._pause = address.path, float(query["pause"])
+        self._more = dict.fromkeys(_FIELDS[: int(query["fields"])], "")
         self._run, self._page, self._text, self._requests = folder.name, 0, "", ()
         self._record("start")
 
@@ -34,6 +38,7 @@ class Pad:
             Element("heading", 1, name="New note"),
             Element("textbox", 2, name="Text", id="text", value=self._text),
             Element("button", 3, name="Save", id="save", clickable=True),
+            *(Element("textbox", 4 + n, name=name, value=value) for n, (name, value) in enumerate(self._more.items())),
         )
         saved = (*home, Element("text", 3, name=f"Saved the note {self._text}.", tone="notice"))
         address = "file:///new" if self._page == 1 else self.target.address
@@ -44,7 +49,9 @@ class Pad:
         return False
 
     async def act(self, action, element):
-        if action.verb == "type":
+        if element.name in self._more:
+            self._more[element.name] = action.text
+        elif action.verb == "type":
             self._text, self._requests = action.text, ()
         else:
             self._page, self._requests = self._page + 1, (Request(write=element.name == "Save", status=200),)
@@ -69,11 +76,11 @@ class Pad:
 class Notes:
     """The app, seen from outside."""
 
-    def __init__(self, folder, pause=0):
+    def __init__(self, folder, pause=0, fields=0):
         self.name = f"pad-{uuid4().hex[:6]}"
         self._journal = folder / self.name
         self._journal.touch()
-        self.address = f"{self._journal.as_uri()}?pause={pause}"
+        self.address = f"{self._journal.as_uri()}?pause={pause}&fields={fields}"
 
     def entry(self, **more):
         """For a configuration's [targets.NAME]."""
@@ -103,9 +110,11 @@ def note(text):
     return f'Write a note "{text}"'
 
 
-def teach(client, on, text="First"):
+def teach(client, on, text="First", fields=0):
     with client.teach(note(text), on=on) as lesson:
         lesson.click("New note")
         lesson.type("Text", text)
+        for name in _FIELDS[:fields]:
+            lesson.type(name, "none")
         lesson.click("Save")
     return lesson

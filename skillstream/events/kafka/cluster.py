@@ -120,6 +120,7 @@ class Cluster:
         try:
             async with self.answering(PROMPT):
                 await consumer.start()
+            await asyncio.sleep(0)  # stop() raises CancelledError if the consumer's own tasks have not yet had a turn
             if starts:
                 consumer.assign(list(starts))
             for partition, offset in starts.items():

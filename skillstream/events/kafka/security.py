@@ -4,11 +4,13 @@ import asyncio
 import os
 import re
 import ssl
+from contextlib import closing
 from typing import Any
 
 from aiokafka.conn import create_conn
 from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
 from aiokafka.helpers import create_ssl_context
+from aiokafka.protocol.metadata import MetadataRequest
 
 from skillstream.errors import BrokerError, UsageError
 from skillstream.schemas.settings import KafkaSettings
@@ -53,7 +55,9 @@ async def greet(settings: KafkaSettings, options: dict[str, Any]) -> None:
 
     async def fault_of(host: str, port: int) -> str:
         try:
-            (await asyncio.wait_for(create_conn(host, port, **options), _GREETING)).close()
+            async with asyncio.timeout(_GREETING):
+                with closing(await create_conn(host, port, **options)) as connection:
+                    await connection.send(MetadataRequest([]))
         except (OSError, KafkaError, ValueError) as error:
             return f"The Kafka broker at {host}:{port} {_explain(error, settings)}"
         return ""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skillstream.errors import UsageError
-from skillstream.ops.cli.options import option, shared, show
+from skillstream.ops.cli.options import configuration, option, shared, show
 
 if TYPE_CHECKING:
     from skillstream.events.kafka.cluster import Cluster
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from skillstream.ops.config import Config
 
 
-def _setup(*, needs_broker: bool = True) -> tuple[Path, "Config"]:
-    from skillstream.ops.config import home_folder, read_config
+def _setup() -> tuple[Path, "Config"]:
+    from skillstream.ops.config import home_folder
 
-    config = read_config(Path(option("config")) if option("config") else None).with_broker(option("broker"))
-    if needs_broker and not config.settings.kafka.broker:
+    config = configuration()
+    if not config.settings.kafka.broker:
         raise UsageError("This command needs a broker. Give --broker HOST:PORT, or set SKILLSTREAM_BROKER.")
     return home_folder(option("home")), config
 
@@ -47,7 +47,7 @@ def topics() -> None:
     """List the topics and their settings, for a cluster's owner to create."""
     from skillstream.events.kafka.topics import SETTINGS, layout
 
-    partitions = layout(_setup(needs_broker=False)[1].settings.kafka)
+    partitions = layout(configuration().settings.kafka)
     configs = " ".join(f"--config {name}={value}" for name, value in SETTINGS.items())
     show(
         [{"topic": name, "partitions": count, "config": SETTINGS} for name, count in partitions.items()],

@@ -1,12 +1,14 @@
 """What all commands share: their options, their client and their output."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 if TYPE_CHECKING:
     from skillstream.ops.blocking import Client
+    from skillstream.ops.config import Config
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -31,6 +33,12 @@ def shared(command: F) -> F:
 
 def option(name: str) -> Any:
     return click.get_current_context().meta.get(name)
+
+
+def configuration() -> "Config":
+    from skillstream.ops.config import read_config
+
+    return read_config(Path(option("config")) if option("config") else None).with_broker(option("broker"))
 
 
 def open_client(*, progress: bool = False) -> "Client":

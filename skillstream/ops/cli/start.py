@@ -4,16 +4,16 @@ import sys
 
 import click
 
-from skillstream.ops.cli.options import headed_option, option, shared, show
+from skillstream.ops.cli.options import configuration, headed_option, option, shared, show
 
 
 @click.command()
 @shared
 def doctor() -> None:
-    """Check the browser, the home, the configuration, its targets and the key."""
+    """Check the browser, the home, the configuration, its targets, the key, and any broker with its workers."""
     from skillstream.ops.doctor import examine, findings_text
 
-    findings = examine(option("home"), option("config"))
+    findings = examine(option("home"), option("config"), option("broker"))
     show(findings, lambda: findings_text(findings))
     sys.exit(any(finding.status == "fault" for finding in findings))
 
@@ -22,9 +22,9 @@ def doctor() -> None:
 @headed_option
 @shared
 def demo(headed: bool) -> None:
-    """Learn and replay a task on a bundled app. Needs no key."""
+    """Learn and replay a task on a bundled app. Needs no key. With --broker, the stages are separate processes."""
     from skillstream.ops.demo.tour import summary, tour
 
-    stops = tour(option("home"), headed=headed, quiet=bool(option("json")))
+    stops = tour(option("home"), configuration().settings.kafka, headed=headed, quiet=bool(option("json")))
     show(stops, lambda: summary(stops))
     sys.exit(not all(stop.as_expected for stop in stops))

@@ -12,10 +12,10 @@ from skillstream.ops.blocking import Client
 from skillstream.ops.demo.app import Design, Directory
 from skillstream.ops.printing import printable, show_progress, table
 from skillstream.schemas.outcome import Result
-from skillstream.schemas.settings import Settings
+from skillstream.schemas.settings import KafkaSettings, Settings
 from skillstream.schemas.target import HookTask, Target
 
-_REQUEST = 'Add "{}" to the {} team'
+REQUEST = 'Add "{}" to the {} team'
 _REPLAYS: list[tuple[str, Design, str, str, bool]] = [
     ("Replay with new values", "original", "Bo Chen", "Research", True),
     ("Replay with awkward values", "original", "张伟 O'Brien <b>&", "Support", True),
@@ -33,7 +33,7 @@ class Stop(Struct):
     as_expected: bool
 
 
-def tour(home: str | None, *, headed: bool, quiet: bool) -> list[Stop]:
+def tour(home: str | None, kafka: KafkaSettings, *, headed: bool, quiet: bool) -> list[Stop]:
     def say(text: str) -> None:
         if not quiet:
             click.echo(printable(text), err=True)
@@ -42,31 +42,38 @@ def tour(home: str | None, *, headed: bool, quiet: bool) -> list[Stop]:
         app = stack.enter_context(Directory())
         stack.callback(app.shutdown)
         home = home or stack.enter_context(TemporaryDirectory())
-        client = stack.enter_context(Client(home, settings=Settings(), on_event=None if quiet else show_progress))
+        if kafka.broker:
+            from skillstream.ops.demo.cluster import demo_workers  # the embedded demo loads no Kafka library
+
+            kafka = stack.enter_context(demo_workers(kafka, say))
+        on_event = None if quiet else show_progress
+        client = stack.enter_context(
+            Client(home, broker=kafka.broker, settings=Settings(kafka=kafka), on_event=on_event)
+        )
 
         def verify(task: HookTask) -> bool:
-            return any(_REQUEST.format(*person) == task.instruction for person in app.people.items())
+            return any(REQUEST.format(*person) == task.instruction for person in app.people.items())
 
         target = Target(app.address, verify=verify, reset=lambda _: app.reset(), timeout=_TIMEOUT, headed=headed)
         by_claude = Claude(Settings().model).available
         title = "Learn with Claude" if by_claude else "Learn from a lesson, since no API key is set"
-        say(f"{title}: {_REQUEST.format('Cy Park', 'Sales')}")
-        learned = client.run(_REQUEST.format("Cy Park", "Sales"), on=target) if by_claude else _teach(client, target)
+        say(f"{title}: {REQUEST.format('Cy Park', 'Sales')}")
+        learned = client.run(REQUEST.format("Cy Park", "Sales"), on=target) if by_claude else teach(client, target)
         if not learned.learned:
             raise SkillstreamError(learned.reason)
         say(f"  {learned.reason}")
         stops = [Stop(title, learned, "Cy Park" in app.people)]
         for title, app.design, name, team, works in _REPLAYS:
-            say(f"\n{title}: {_REQUEST.format(name, team)}")
+            say(f"\n{title}: {REQUEST.format(name, team)}")
             expected = app.people | ({name: team} if works else {})
-            result = client.run(_REQUEST.format(name, team), on=target, mode="replay")
+            result = client.run(REQUEST.format(name, team), on=target, mode="replay")
             say(f"  {result.reason}")
             stops.append(Stop(title, result, result.ok == works and app.people == expected))
         return stops
 
 
-def _teach(client: Client, target: Target) -> Result:
-    with client.teach(_REQUEST.format("Cy Park", "Sales"), on=target) as lesson:
+def teach(client: Client, target: Target) -> Result:
+    with client.teach(REQUEST.format("Cy Park", "Sales"), on=target) as lesson:
         lesson.click("Add person")
         lesson.type("Name", "Cy Park")
         lesson.select("Team", "Sales")

@@ -12,7 +12,7 @@ from skillstream.events.kafka.cluster import PROMPT, Cluster
 from skillstream.events.kafka.dead_letters import dead_letters
 from skillstream.events.kafka.topics import group_of
 from skillstream.events.types import WorkerStarted
-from skillstream.ops.config import DEVICE_STAGES, STAGES, Config
+from skillstream.ops.config import GROUP_STAGES, Config
 from skillstream.ops.engine import EmbeddedEngine
 from skillstream.ops.kafka.engine import KafkaEngine
 
@@ -44,7 +44,7 @@ async def health(home: Path, config: Config) -> Health:
         return Health(
             skills=sum(1 for _ in engine.library.current()),
             workers=workers,
-            lag={name: await _lag(cluster, name) for name in STAGES if name not in DEVICE_STAGES},
+            lag={name: await _lag(cluster, name) for name in GROUP_STAGES},
             unclaimed=sum(not known.claimed for known in engine.ledger.open_runs().values()),
             dead_letters=len(await dead_letters(cluster)),
         )

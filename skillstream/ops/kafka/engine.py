@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from skillstream.errors import BrokerError, StorageError
 from skillstream.events import types as events
+from skillstream.events.kafka.cluster import PROMPT
 from skillstream.events.kafka.heartbeats import BEAT
 from skillstream.events.kafka.host import DeviceHost
 from skillstream.events.kafka.link import Link, link_to
@@ -61,7 +62,11 @@ class KafkaEngine(Engine):
         await self.link.follower.catch_up()
 
     async def settled(self, run: str) -> None:
-        await self.until(run, lambda: self.ledger.run(run) is None)
+        hint = asyncio.get_running_loop().call_later(PROMPT, self._hint, run)
+        try:
+            await self.until(run, lambda: self.ledger.run(run) is None)
+        finally:
+            hint.cancel()
         await self.host.settled(run)
 
     async def until(self, run: str, holds: Callable[[], bool]) -> None:
@@ -166,20 +171,26 @@ class KafkaEngine(Engine):
         elif known.owner and self.link.heartbeats.is_silent(known.owner):
             return events.RunStopped("interrupted", "Its process stopped answering before the run ended.", True)
         if time.time() > known.expires and not on_trial and (known.finished or not known.claimed):
-            return events.RunStopped("expired", self._why_unserved(run, known))
+            return events.RunStopped("expired", f"Its deadline passed. {self._why_unserved(run, known)}")
         return None
+
+    def _hint(self, run: str) -> None:
+        """A task may wait for minutes, and its user should not have to guess why."""
+        known = self.ledger.run(run)
+        if known and (known.finished or not known.claimed) and not self.host.is_busy(run):
+            _logger.warning("Run %s is waiting. %s", run, self._why_unserved(run, known))
 
     def _why_unserved(self, run: str, known: OpenRun) -> str:
         seen = {type(event): event for _, event in self.log.read(run=run)}
         failure, submitted = seen.get(events.StageFailed), seen[events.TaskSubmitted]
         assert isinstance(submitted, events.TaskSubmitted)
         if isinstance(failure, events.StageFailed):
-            return f"It expired among the dead letters. {failure.error}"
+            return f"{failure.error} `skillstream dead-letters` lists the event."
         if known.finished:
-            return "No worker compiled its trace in time. Start one with `skillstream worker --stages compile`."
+            return "No worker has compiled its trace. Start one with `skillstream worker --stages compile`."
         if events.TaskMatched not in seen:
-            return "No worker matched it before it expired. Start one with `skillstream worker --stages match`."
-        return f'No worker had a free device for "{submitted.task.target}" before it expired. Start one that serves it.'
+            return "No worker has matched it. Start one with `skillstream worker --stages match`."
+        return f'No worker has a free device for "{submitted.task.target}". Start one that serves it.'
 
     async def _reap(self, run: str, stop: events.RunStopped) -> None:
         try:
