@@ -252,7 +252,9 @@ async def _attending(engine: Engine, run: str, target: Target) -> AsyncIterator[
         await engine.settled(run)
         await engine.abandon(run, "internal_error", "No stage finished the run.")
     except BaseException as error:
-        if run in engine.active and not isinstance(error, BrokerError):
+        if isinstance(error, BrokerError):
+            await engine.drop(run)
+        elif run in engine.active:
             known = isinstance(error, SkillstreamError)
             reason = str(error) if known else f"It was stopped by {type(error).__name__}."
             await engine.host.cancel(run)

@@ -93,6 +93,13 @@ class Engine(ABC):
                 if session:
                     await session.close()
 
+    async def drop(self, run: str) -> None:
+        """Free the device of a run whose outcome cannot be logged now. It is closed when the log is back."""
+        await self.host.cancel(run)
+        for each, session in list(self.desk.sessions.items()):
+            if run in (each, session.task.parent):
+                await session.close()
+
     def result(self, run: str) -> Result:
         result = self._unlogged.pop(run, None) or read_run(self.log, run).result
         assert result, "every run is finished or abandoned before its result is asked for"

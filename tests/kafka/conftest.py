@@ -27,7 +27,7 @@ def broker():
 @pytest.fixture
 def rig(broker, tmp_path):
     """New topics, with no workers."""
-    with Rig(broker.address, tmp_path, silence=3) as rig:
+    with Rig(broker.address, tmp_path) as rig:
         yield rig
         for worker in rig.workers:
             print(worker.output)
@@ -46,7 +46,7 @@ def staffed(broker, tmp_path_factory):
 @pytest.fixture
 def crew(staffed, tmp_path):
     """The shared topics, for workers and clients that end with the test."""
-    with Rig(staffed.kafka["broker"], tmp_path, prefix=staffed.kafka["prefix"], silence=3) as rig:
+    with Rig(staffed.kafka["broker"], tmp_path, prefix=staffed.kafka["prefix"]) as rig:
         yield rig
         for worker in (*staffed.workers, *rig.workers):
             print(worker.output)

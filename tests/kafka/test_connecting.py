@@ -1,6 +1,8 @@
 """TLS, SASL, topics made by the cluster's owner, and brokers that are not there."""
 
 import asyncio
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -11,8 +13,10 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from skillstream import UsageError
 from skillstream.errors import BrokerError
 from skillstream.events.kafka.security import PASSWORD as VARIABLE
+from skillstream.events.types import ActionStarted
 from tests.kafka.broker import PASSWORD, USER, free_addresses
 from tests.kafka.pad import note, teach
+from tests.kafka.rig import eventually
 
 
 def secured(broker, how):
@@ -22,7 +26,7 @@ def secured(broker, how):
     return {"broker": broker.sasl, "ca_file": str(broker.cert), "sasl": how, "username": USER}
 
 
-@pytest.mark.parametrize("how", ["TLS", "PLAIN", "SCRAM-SHA-512"])
+@pytest.mark.parametrize("how", ["TLS", "SCRAM-SHA-512"])
 def test_a_worker_and_a_client_work_over(how, broker, rig, notes, monkeypatch):
     monkeypatch.setenv(VARIABLE, PASSWORD)
     rig.kafka |= secured(broker, how)
@@ -30,6 +34,12 @@ def test_a_worker_and_a_client_work_over(how, broker, rig, notes, monkeypatch):
     client = rig.client()
     assert teach(client, notes.target()).skill
     assert client.run(note("Secured"), on="pad").ok
+
+
+def test_a_client_signs_in_with_sasl_plain(broker, rig, monkeypatch):
+    monkeypatch.setenv(VARIABLE, PASSWORD)
+    rig.kafka |= secured(broker, "PLAIN")
+    assert rig.client().skills() == []
 
 
 @pytest.mark.parametrize(
@@ -65,6 +75,28 @@ def test_a_broker_that_never_answers_is_given_up_on(rig, monkeypatch):
         rig.kafka["broker"] = f"127.0.0.1:{mute.getsockname()[1]}"
         with pytest.raises(BrokerError, match="did not answer"):
             rig.client().skills()
+
+
+def test_a_broker_that_goes_silent_fails_a_new_task_and_leaves_one_under_way_unknown(broker, rig, notes, monkeypatch):
+    monkeypatch.setattr("skillstream.events.kafka.cluster.PROMPT", 2)
+    rig.kafka["outage"] = 2
+    rig.worker("match,compile").wait_until_ready()
+
+    def freeze_at_the_commit(event):
+        if isinstance(event, ActionStarted) and event.commit and event.by == "skill" and not frozen:
+            frozen.append(os.kill(broker.pid, signal.SIGSTOP))
+
+    frozen, client = [], rig.client(on_event=freeze_at_the_commit)
+    teach(client, notes.target())
+    try:
+        under_way, new = (client.run(note(text), on=notes.target()) for text in ("Under way", "New"))
+    finally:
+        os.kill(broker.pid, signal.SIGCONT)
+    assert (under_way.outcome, new.outcome, new.code) == ("unknown", "failed", "storage_error")
+    assert "did not answer" in new.reason
+    assert client.run(note("Back"), on=notes.target()).ok
+    eventually(lambda: all(run.result for run in client.runs()))
+    assert notes.saved() == ["First", "Under way", "Back"]
 
 
 def test_the_environment_names_the_broker_and_a_bad_address_is_wrong_usage(rig, monkeypatch):

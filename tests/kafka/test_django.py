@@ -3,7 +3,7 @@
 import pytest
 
 from skillstream import UsageError
-from skillstream.events.types import RunClaimed
+from skillstream.events.types import RunClaimed, SecretErased
 from tests.apps.django_tasks import ADD_USER, LOG_IN, TASKS
 from tests.kafka.rig import DEVICES
 from tests.standin.solver import Solver
@@ -40,10 +40,12 @@ def test_each_task_is_explored_on_a_worker_and_replayed_there_with_no_model(crew
     assert [password for password in PASSWORDS if password.encode() in stored] == []
 
 
-def test_a_lesson_in_the_client_keeps_a_password_off_the_broker(crew, django):
-    client, on = crew.client(), LOG_IN.target(django, app="taught")
-    assert LOG_IN.teach(client, on).skill
-    django.reset()
-    assert client.run(LOG_IN.instruction(LOG_IN.others[0]), on=on).outcome == "verified"
-    stored = b"".join(each.value for each in crew.records("events", "library"))
-    assert [password for password in PASSWORDS if password.encode() in stored] == []
+def test_a_password_that_a_lesson_finds_out_late_is_erased_for_every_reader(crew, django):
+    client, reader, password = crew.client(), crew.client(), "late-Walnut-52"
+    reader.skills()
+    with client.teach(f"Try root and {password}", on=django.address) as lesson:
+        assert password in repr(reader.runs(1))
+        lesson.type("Password", password)
+    for each in (client, reader, crew.client()):
+        events = each.events(lesson.result.run_id)
+        assert any(isinstance(event, SecretErased) for event in events) and password not in repr(events)

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from skillstream import Client
 from skillstream.events.kafka.topics import SETTINGS, group_of
 from skillstream.events.types import RunClaimed, ScreenObserved, ValueRead, WorkerStarted
-from skillstream.ops.config import GROUP_STAGES
+from skillstream.ops.config import GROUP_STAGES, Config
+from skillstream.ops.kafka.care import lag_of
 from tests.kafka.pad import note, teach
 from tests.kafka.rig import eventually
 from tests.kafka.test_contract import emit, inside
@@ -19,9 +20,7 @@ def history(client):
 
 def has_read_everything(rig):
     async def look(cluster):
-        ends = {each: end for each, end in (await cluster.ends([cluster.library, *cluster.events])).items() if end}
-        found = [await cluster.committed(group_of(cluster.settings, stage)) for stage in GROUP_STAGES]
-        return all(ends.items() <= committed.items() for committed in found)
+        return not any([await lag_of(cluster, Config(), stage) for stage in GROUP_STAGES])
 
     return rig.on_cluster(look)
 

@@ -21,6 +21,10 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "ticket-matcher"
 class Faulty(Match):
     """Prints what it is given, raises on one request, and makes up the values for another."""
 
+    def __init__(self, context):
+        super().__init__(context)
+        self._stored = context.library
+
     async def handle(self, event, emit):
         print("given", event.task.instruction, flush=True)
         if "poison" in event.task.instruction:
@@ -29,10 +33,6 @@ class Faulty(Match):
             skill = next(self._stored.current()).skill
             await emit(TaskMatched(event.task, "full", "Why not.", skill.id, skill.version, {"size": "3"}))
         await super().handle(event, emit)
-
-    def __init__(self, context):
-        super().__init__(context)
-        self._stored = context.library
 
 
 @pytest.fixture(scope="module")
@@ -108,9 +108,9 @@ def test_what_cannot_be_read_is_a_dead_letter_and_what_is_merely_new_is_passed_o
 
     rig.on_cluster(write)
     eventually(lambda: "From afar" in notes.saved())
-    eventually(lambda: len(rig.records("dead_letters")) == 4)
-    assert sorted(each.value for each in rig.records("dead_letters")) == sorted(records[:2] * 2)
-    causes = [letter["cause"] for letter in command(rig, "dead-letters")[1] if letter["stage"] == "match"]
+    eventually(lambda: len(rig.records("dead_letters")) == 2)
+    assert sorted(each.value for each in rig.records("dead_letters")) == sorted(records[:2])
+    causes = [letter["cause"] for letter in command(rig, "dead-letters")[1]]
     assert "not an event" in causes[0] and "$.task" in causes[1]
 
 

@@ -26,6 +26,13 @@ def taught(crew, notes):
     return client
 
 
+@pytest.fixture
+def watchful(crew, taught):
+    """A client that soon gives up on a silent worker."""
+    crew.kafka["silence"] = 4
+    return crew.client()
+
+
 def serve(crew, notes, **more):
     worker = crew.worker(DEVICES, targets={notes.name: notes.entry(**more)})
     worker.wait_until_ready()
@@ -77,24 +84,24 @@ def test_a_busy_worker_leaves_tasks_to_an_idle_one_and_a_cancel_frees_it(crew, n
     assert notes.saved() == ["First", "Meanwhile", "After"] and notes.overlaps() == []
 
 
-def test_a_frozen_worker_that_resumes_sends_nothing_for_the_run_it_lost(crew, notes, taught):
+def test_a_frozen_worker_that_resumes_sends_nothing_for_the_run_it_lost(crew, notes, watchful):
     worker = serve(crew, notes)
-    result = taught.run(note("freeze after Text"), on=notes.name)
+    result = watchful.run(note("freeze after Text"), on=notes.name)
     assert (result.outcome, result.code) == ("unknown", "interrupted")
     worker.process.send_signal(signal.SIGCONT)
-    assert taught.run(note("Next"), on=notes.name).ok
+    assert watchful.run(note("Next"), on=notes.name).ok
     assert notes.saved() == ["First", "Next"]
-    assert [event.result for event in taught.events(result.run_id) if isinstance(event, RunFinished)] == [result]
+    assert [event.result for event in watchful.events(result.run_id) if isinstance(event, RunFinished)] == [result]
 
 
-def test_a_killed_workers_run_is_unknown_and_moves_to_no_other(crew, notes, taught, threads):
+def test_a_killed_workers_run_is_unknown_and_moves_to_no_other(crew, notes, watchful, threads):
     worker = serve(crew, notes)
-    hanging = threads.submit(taught.run, note("hang after Save"), on=notes.name)
+    hanging = threads.submit(watchful.run, note("hang after Save"), on=notes.name)
     reached(notes, "hang after Save", "Save")
     worker.process.kill()
     serve(crew, notes)
     assert (hanging.result().outcome, hanging.result().effects) == ("unknown", ('click "Save"',))
-    assert taught.run(note("Next"), on=notes.name).ok
+    assert watchful.run(note("Next"), on=notes.name).ok
     assert notes.saved() == ["First", "hang after Save", "Next"]
 
 

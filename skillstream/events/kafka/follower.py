@@ -16,6 +16,8 @@ from skillstream.events.kafka.replica import Replica
 from skillstream.events.types import Event
 
 _POLL = 1.0
+_LULL = 0.1
+"""Seconds. Under the 0.2 after which aiokafka fetches without the partitions whose records have not been taken."""
 _BACKLOG = 20_000
 """Records of one partition that may wait in memory for another's, before it is left unread for a while."""
 
@@ -27,6 +29,9 @@ class Follower:
         self._merge = Merge(cluster.topics.events, cluster.topics.library, self._reached)
         self._moved = asyncio.Event()
         self._checked = time.monotonic()
+        self._wanted = asyncio.Event()
+        self.eager = True
+        """Whether events matter as they arrive. If not, they are taken in batches, for a fraction of the CPU."""
         self.fault: Exception | None = None
         """Why it stopped for good."""
         self.stored: Callable[[Sequence[Event]], None] = lambda events: None
@@ -40,6 +45,7 @@ class Follower:
         while any(self._reached[partition] < offset for partition, offset in offsets.items()):
             if self.fault:
                 raise self.fault
+            self._wanted.set()
             async with self._cluster.answering(self._cluster.settings.outage):
                 await self._moved.wait()
 
@@ -52,6 +58,10 @@ class Follower:
             async with self._cluster.reader(starts) as consumer:
                 while True:
                     await self._poll(consumer)
+                    if not self.eager:
+                        with suppress(TimeoutError):
+                            async with asyncio.timeout(_LULL):
+                                await self._wanted.wait()
         except KafkaError as error:
             self.fault = BrokerError(f"Cannot read from Kafka: {error!r}. Check this user's rights.")
         except Exception as error:
@@ -72,6 +82,7 @@ class Follower:
             if events := self._replica.store(records, moved):
                 self.stored(events)
             self._reached |= moved
+            self._wanted.clear()
             self._moved.set()
             self._moved = asyncio.Event()
         paused = consumer.paused()

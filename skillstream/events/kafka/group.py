@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +53,10 @@ class Group:
         self._cluster, self._follower, self._replica = cluster, follower, replica
         self.joined = asyncio.Event()
 
-    async def serve(self, folder: Path) -> None:
+    async def serve(self, topics: Collection[str], folder: Path) -> None:
         """Until cancelled. Faust gives up on passing errors, such as a failed commit, so it is started anew."""
         while True:
-            app = self._app(folder)
+            app = self._app(topics, folder)
             try:
                 await app.start()
                 await app.wait_for_stopped(app._crashed)
@@ -67,8 +67,8 @@ class Group:
                 await asyncio.wait([asyncio.ensure_future(app.stop())], timeout=_STOPPING)
             await asyncio.sleep(_RESTART)
 
-    def _app(self, folder: Path) -> Any:
-        settings, topics = self._cluster.settings, self._cluster.topics
+    def _app(self, topics: Collection[str], folder: Path) -> Any:
+        settings = self._cluster.settings
         app = faust.App(
             group_of(settings, self._name),
             broker=[f"kafka://{each.strip()}" for each in settings.broker.split(",")],
@@ -94,7 +94,7 @@ class Group:
             async for each in stream.events():
                 await self._take(each.message)
 
-        channel = app.topic(topics.events, topics.library, key_serializer="raw", value_serializer="raw")
+        channel = app.topic(*topics, key_serializer="raw", value_serializer="raw")
         app.agent(channel, name=self._name)(agent)
         return app
 

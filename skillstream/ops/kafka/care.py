@@ -15,6 +15,7 @@ from skillstream.events.types import WorkerStarted
 from skillstream.ops.config import GROUP_STAGES, Config
 from skillstream.ops.engine import EmbeddedEngine
 from skillstream.ops.kafka.engine import KafkaEngine
+from skillstream.ops.kafka.routing import sources
 
 _BATCH = 1_000
 
@@ -44,7 +45,7 @@ async def health(home: Path, config: Config) -> Health:
         return Health(
             skills=sum(1 for _ in engine.library.current()),
             workers=workers,
-            lag={name: await _lag(cluster, name) for name in GROUP_STAGES},
+            lag={name: await lag_of(cluster, config, name) for name in GROUP_STAGES},
             unclaimed=sum(not known.claimed for known in engine.ledger.open_runs().values()),
             dead_letters=len(await dead_letters(cluster)),
         )
@@ -56,10 +57,10 @@ async def _workers(engine: KafkaEngine) -> list[WorkerStarted]:
     return [event for event in started if isinstance(event, WorkerStarted) and event.run in alive]
 
 
-async def _lag(cluster: Cluster, stage: str) -> int:
+async def lag_of(cluster: Cluster, config: Config, stage: str) -> int:
     async with cluster.answering(PROMPT):
         committed = await cluster.committed(group_of(cluster.settings, stage))
-    ends = await cluster.ends([cluster.library, *cluster.events])
+    ends = await cluster.ends(sources(cluster, config.stage(stage).consumes))
     return sum(end - committed.get(partition, 0) for partition, end in ends.items())
 
 

@@ -18,18 +18,11 @@ from skillstream.events.protocols import Emit
 from skillstream.events.types import Event
 from skillstream.ops.config import DEVICE_STAGES, Config, make_home
 from skillstream.ops.engine import Engine
+from skillstream.ops.kafka.routing import is_ordered
 from skillstream.storage.blobs import SharedBlobs
 from skillstream.storage.ledger import OpenRun
-from skillstream.storage.library import Library
 
 _logger = logging.getLogger("skillstream")
-
-
-def is_ordered(event: Event) -> bool:
-    """Whether all processes must fold it in the same order to agree on versions, keys and targets."""
-    if isinstance(event, events.TaskSubmitted):
-        return event.task.key is not None
-    return isinstance(event, (*Library.types, events.KeyResolved, events.WorkerStarted, events.LogCreated))
 
 
 class KafkaEngine(Engine):
@@ -177,7 +170,8 @@ class KafkaEngine(Engine):
     def _hint(self, run: str) -> None:
         """A task may wait for minutes, and its user should not have to guess why."""
         known = self.ledger.run(run)
-        if known and (known.finished or not known.claimed) and not self.host.is_busy(run):
+        at_work = self.host.is_busy(run) or self.library.candidate(run)
+        if known and (known.finished or not known.claimed) and not at_work:
             _logger.warning("Run %s is waiting. %s", run, self._why_unserved(run, known))
 
     def _why_unserved(self, run: str, known: OpenRun) -> str:

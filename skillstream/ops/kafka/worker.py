@@ -17,6 +17,7 @@ from skillstream.events.protocols import Stage
 from skillstream.events.types import Event
 from skillstream.ops.config import DEVICE_STAGES, FILE, STAGES, Config
 from skillstream.ops.kafka.engine import KafkaEngine
+from skillstream.ops.kafka.routing import sources
 from skillstream.schemas.target import Served, Target
 
 GRACE = 25.0
@@ -40,10 +41,12 @@ class Worker(KafkaEngine):
         for run in self.ledger.open_runs():
             for _, event in self.log.read(run=run, types=(events.TaskMatched,)):
                 self._route(event)
-        await asyncio.gather(*(self._join(name, self.config.stage(name)(self.context)) for name in groups))
+        self.link.follower.eager = bool(targets)
+        built = {name: self.config.stage(name)(self.context) for name in groups}
         served = tuple(Served(each.name, each.address, each.app, each.devices) for each in targets)
         stages = (*groups, *(DEVICE_STAGES if targets else ()))
         await self.host.emitter("worker", self.desk.owner)(events.WorkerStarted(socket.gethostname(), stages, served))
+        await asyncio.gather(*(self._join(name, stage) for name, stage in built.items()))
 
     async def drain(self, hurry: asyncio.Event) -> None:
         """Take no more runs, give those under way time to end, and close what is left of them."""
@@ -111,7 +114,8 @@ class Worker(KafkaEngine):
         link, handle = self.link, partial(self._handle, name, stage)
         given_up = partial(self._given_up, name)
         group = Group(name, stage.consumes, handle, given_up, link.cluster, link.follower, link.replica)
-        self.spawn(group.serve(self.home / "faust"))
+        topics = {partition.topic for partition in sources(link.cluster, stage.consumes)}
+        self.spawn(group.serve(topics, self.home / "faust"))
         await group.joined.wait()
 
     async def _handle(self, name: str, stage: Stage, event: Event) -> None:
