@@ -29,11 +29,12 @@ LONG = 10_000
 
 
 def milliseconds(work: Callable[[str], object], requests: Sequence[str]) -> list[float]:
+    """Processor time of all threads, so that other work on the machine does not count."""
     times = []
     for request in requests:
-        began = time.perf_counter()
+        began = time.process_time()
         work(request)
-        times.append((time.perf_counter() - began) * 1000)
+        times.append((time.process_time() - began) * 1000)
     return times
 
 

@@ -16,7 +16,7 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 """Words that can join a second task, a condition or a negation to a value, or stand for a value in its place."""
 
 FUNCTION_CHARACTERS = re.compile(
-    "然后|并|和|或|但|如果|除|不|别|没|再|之后|之前|所有|全部|每|删|今天|明天|请|一下|一个"
+    "然后|并|和|或|但|如果|除|不|别|没|再|之后|之前|所有|全部|每|删|今天|明天|请|一下|一个|[吧吗]$"
 )
 
 
@@ -34,8 +34,12 @@ CLOSING = re.compile(r"(?:,? (?:please|bitte|thanks|thank you|danke|for me|right
 """Courtesy, and the "now" that every request implies. In lower case only, since "Apocalypse Now" is a name."""
 
 GERMAN = re.compile(r"\b(?:der|die|das|de[nm]|eine?[nmr]?|und|auf|vo[nm]|zu[mr]?|mit|für|[iu]m|[Üü]ber\w+)\b")
+_ENGLISH = re.compile(r"\b(?:the|to|on|off|for|my|of|called|with|at|from)\b")
 
-ARTICLES = _set("a an the der die das den dem des ein eine einen einem einer bitte please 的 把 将 一个 一下")
+_ANY_ARTICLES = _set("bitte please 的 把 将 一个 一下")
+_ENGLISH_ARTICLES = _ANY_ARTICLES | _set("a an the")
+_GERMAN_ARTICLES = _ANY_ARTICLES | _set("der die das den dem des ein eine einen einem einer")
+ARTICLES = _ENGLISH_ARTICLES | _GERMAN_ARTICLES
 """They change nothing about what is asked, so a request may have them or not."""
 LIGHT = _set(
     "my our this all any some me that new mein meine meinen meiner meinem unser unsere unserer alle mir 我 所有 都"
@@ -72,3 +76,8 @@ _SAME = (
 )
 SENSES = {word: group.split()[0] for group in _SAME for word in group.split()}
 """Words that mean the same in any app. "Add" and "create", or "remove" and "delete", do not."""
+
+
+def articles_of(text: str) -> frozenset[str]:
+    """Those of the text's language: "den" is a room in English, and "an" means "on" in German."""
+    return _GERMAN_ARTICLES if GERMAN.search(text) and not _ENGLISH.search(text) else _ENGLISH_ARTICLES

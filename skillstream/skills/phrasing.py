@@ -9,7 +9,7 @@ from itertools import islice
 from skillstream.schemas.slot import Slot, Value
 from skillstream.skills.filling import is_one_quotation, read_span
 from skillstream.skills.secrets import REFERENCE
-from skillstream.skills.template import QUOTES, split
+from skillstream.skills.template import QUOTES, fold, split
 from skillstream.skills.values import Ambiguous, Doubt, Moment, check_spelling
 
 MAX_SPLITS = 200
@@ -45,11 +45,13 @@ def parse(
 
     With `raw_secrets` a secret slot takes the secret itself, so that the client can lift it out.
     """
-    pieces, names = _pieces(phrasing)
     text = instruction.rstrip()
     start = len(text) - len(text.lstrip())
     if courtesy := _COURTESY.match(text[start:]):
         start += courtesy.end()
+    if not fold(text[start:]).startswith(fold(split(phrasing)[0][0]).removesuffix("?")):
+        return None  # spares compiling the patterns
+    pieces, names = _pieces(phrasing)
     if not (first := pieces[0].match(text, start)):
         return None
     splits = list(islice(_splits(text, first.end(), pieces[1:], [MAX_SPLITS]), MAX_SPLITS))

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.slot import Slot
-from skillstream.skills.filling import PROSE, is_one_quotation
-from skillstream.skills.grammar import ARTICLES, LIGHT, PREPOSITIONS, QUESTIONS, TURNING
+from skillstream.skills.filling import is_one_quotation
+from skillstream.skills.grammar import LIGHT, PREPOSITIONS, QUESTIONS, TURNING, articles_of
 from skillstream.skills.phrasing import Parse, read_spans
 from skillstream.skills.template import slots_in
 from skillstream.skills.tokens import Token, Wording, is_slot, of_phrasing, of_request
@@ -28,7 +28,7 @@ MAX_HAN = 6
 """Characters in an unquoted Chinese value, where no space shows that it has become a clause."""
 
 _START, _END = "^^", "$$"
-_SKIPPED = ARTICLES | {",", "，"}
+_COMMAS = (",", "，")
 _WHEN = {"time": {"at", "for", "um", "für", "auf", "在"}, "date": {"on", "am"}, "duration": {"for", "für"}}
 """Prepositions that say no more than the value's type does."""
 
@@ -55,12 +55,16 @@ class Grammar:
         self._slots = {f"{{{slot.name}}}": slot for slot in skill.slots}
         self._pairs: set[tuple[str, str]] = set()
         self._after_article: set[str] = set()
+        self._before_article: set[str] = set()
+        self._articles = frozenset[str]().union(*map(articles_of, skill.phrasings))
         sequences = {}
         for phrasing in skill.phrasings:
-            senses = [token.sense for token in of_phrasing(phrasing).tokens]
-            if [sense[1:-1] for sense in senses if is_slot(sense)] == slots_in(phrasing):
-                sequences[phrasing] = [sense for sense in senses if sense not in _SKIPPED]
-                self._after_article |= {slot for word, slot in pairwise(senses) if word in ARTICLES}
+            tokens = of_phrasing(phrasing).tokens
+            # A slot inside a quotation is no token of its own, so such a phrasing fits only word for word.
+            if [token.sense[1:-1] for token in tokens if is_slot(token.sense)] == slots_in(phrasing):
+                sequences[phrasing] = [token.sense for token in tokens if not (token.article or token.sense in _COMMAS)]
+                self._after_article |= {second.sense for first, second in pairwise(tokens) if first.article}
+                self._before_article |= {first.sense for first, second in pairwise(tokens) if second.article}
         everywhere = set(LIGHT).intersection(*sequences.values())
         self._words = {sense for senses in sequences.values() for sense in senses}
         self._light = (LIGHT & self._words) - everywhere
@@ -99,8 +103,13 @@ class Grammar:
                 found.append((*nearest, read_spans(text, reading.spans, moment, raw_secrets)))
         return found if search.steps <= MAX_STEPS else []
 
+    def may_skip(self, token: Token, text_slot: str) -> bool:
+        """After unquoted text for a slot, an article may be the value's own last word: "plan a"."""
+        article = token.article and token.sense in self._articles
+        return token.sense in _COMMAS or (article and (not text_slot or text_slot in self._before_article))
+
     def knows(self, sense: str) -> bool:
-        return sense in self._words and not is_slot(sense)
+        return (sense in self._words and not is_slot(sense)) or any(sense in words for words in _WHEN.values())
 
     def slots_after(self, senses: Sequence[str], article: bool) -> Iterator[tuple[Slot, bool]]:
         """The slots that may come next, and whether each may be filled by unquoted text."""
@@ -177,6 +186,10 @@ def _splices(one: tuple[Part, ...], other: tuple[Part, ...]) -> Iterator[tuple[P
                     yield parts
 
 
+def _is_name(slot: Slot, text: str) -> bool:
+    return slot.proper and text.istitle()
+
+
 def _are_neighbours(text: str, one: Token, other: Token) -> bool:
     """False where a particle has been moved between them, or from between them."""
     return one.end <= other.start and not text[one.end : other.start].strip()
@@ -204,25 +217,19 @@ class _Search:
             yield so_far
             return
         token = tokens[at]
-        if not self._may_be_of_a_name(at, so_far):
-            if token.sense in _SKIPPED and at + 1 < len(tokens):
-                yield from self.readings(at + 1, so_far)
-            elif self._grammar.knows(token.sense) or any(token.sense in words for words in _WHEN.values()):
-                yield from self.readings(at + 1, so_far._replace(senses=(*so_far.senses, token.sense)))
-        article = at > 0 and tokens[at - 1].sense in ARTICLES
-        # Nothing shows where one unquoted text would end and the next begin.
         follows_text = is_slot(so_far.senses[-1]) and self._is_bare(*so_far.spans[-1])
-        for slot, bare in self._grammar.slots_after(so_far.senses, article):
+        named = at > 0 and token.sense in LIGHT and self._text[token.start].isupper()  # as in "New York"
+        if self._grammar.may_skip(token, so_far.senses[-1] if follows_text else ""):
+            yield from self.readings(at + 1, so_far)
+        elif self._grammar.knows(token.sense) and not named:
+            yield from self.readings(at + 1, so_far._replace(senses=(*so_far.senses, token.sense)))
+        for slot, bare in self._grammar.slots_after(so_far.senses, at > 0 and tokens[at - 1].article):
             for last in self._values(slot, at):
                 start, end = token.start, tokens[last].end
+                # Nothing shows where one unquoted text would end and the next begin.
                 if (bare and not follows_text) or not self._is_bare(slot, start, end):
                     longer = _Reading((*so_far.senses, f"{{{slot.name}}}"), (*so_far.spans, (slot, start, end)))
                     yield from self.readings(last + 1, longer)
-
-    def _may_be_of_a_name(self, at: int, so_far: _Reading) -> bool:
-        """An article with a capital inside a request may begin or end a value: "The Who", "Plan A"."""
-        token = self._wording.tokens[at]
-        return at > 0 and token.sense in ARTICLES | LIGHT - {"i"} and self._text[token.start].isupper()
 
     def _is_bare(self, slot: Slot, start: int, end: int) -> bool:
         return not is_parsed(slot.type) and not is_one_quotation(self._text[start:end])
@@ -240,13 +247,14 @@ class _Search:
         return self._ends[slot.name, first]
 
     def _is_edge(self, at: int) -> bool:
-        return not re.fullmatch(r"[^\s\u2e80-\u9fff，][^\s\u2e80-\u9fff，]", self._text[max(at - 1, 0) : at + 1])
+        return not re.fullmatch(r"[^\s\u2e80-\u9fff，]{2}", self._text[max(at - 1, 0) : at + 1])
 
     def _is_value(self, slot: Slot, start: int, end: int) -> bool:
         if self._is_bare(slot, start, end):
-            if re.search(rf"[\u2e80-\u9fff]{{{MAX_HAN + 1}}}", self._text[start:end]):
+            text = self._text[start:end]
+            if re.search(rf"[\u2e80-\u9fff]{{{MAX_HAN + 1}}}", text):
                 return False
-            if self._wording.thanks and end == self._wording.tokens[-1].end and slot.words >= PROSE and not slot.proper:
-                return False  # in a message, the closing words may be the message's own
+            if self._wording.cut and end == self._wording.tokens[-1].end and not _is_name(slot, text):
+                return False
         found = read_spans(self._text, [(slot, start, end)], self._moment, self._raw_secrets)
         return found.ambiguous or not found.doubt

@@ -16,12 +16,17 @@ REFERENCE = re.compile(r"\{\{secret:([\w.]+)\}\}")
 GIVEN = "given."
 """Starts the name of a secret that was written out in a request. No variable can have such a name."""
 
-_QUOTED = "|".join(rf"(?<!\w){opening}.+?{closing}(?=[\s.,;:!?，。]|\Z)" for opening, closing in QUOTES.items())
+_QUOTED = "|".join(
+    # The lookahead keeps a run of opening quotes from being scanned once for each.
+    rf"(?<!\w){opening}(?!{opening}{{2}}).+?{closing}(?=[\s.,;:!?，。]|\Z)"
+    for opening, closing in QUOTES.items()
+)
 _VALUE = rf"(?P<value>{_QUOTED}|[^\s，。]+?(?=[.,;]?(?:\s|\Z)|[，。]))"
 _WHOSE = rf"(?:\s+(?:of|for|von|für)\s+(?:{_QUOTED}|\S+(?:\s+\S+){{0,3}}?)(?=\s+(?:to|is|auf)\s|:))?"
 _LINK = r"(?P<link>\s*[:=：]\s*|\s+(?:is|to|as|ist|auf|lautet)\s+|\s*(?:是|为|改为|设为)\s*)"
 _AFTER = re.compile(rf"(?:{SECRET.pattern}){_WHOSE}(?:{_LINK}|\s+|(?<=[码令牌])){_VALUE}", re.IGNORECASE | re.DOTALL)
-_BEFORE = re.compile(rf"(?<!\S){_VALUE}\s+(?P<link>as)\s+(?:(?:the|my|her|his|its|new)\s+)*(?:{SECRET.pattern})", re.I)
+_AS = re.compile(rf"(?P<link>as)\s+(?:(?:the|my|her|his|its|new)\s+)*(?:{SECRET.pattern})", re.IGNORECASE)
+_BEFORE = re.compile(rf"(?<!\S){_VALUE}\s+{_AS.pattern}", re.IGNORECASE)
 _INTRODUCED = re.compile(r"(?:\b(?:with|and|using|mit|und)(?:\s+(?:the|my|dem))?|[,;/])\s*\Z", re.IGNORECASE)
 
 
@@ -36,7 +41,7 @@ def called_secret(instruction: str) -> list[tuple[int, int]]:
     references = [found.span() for found in REFERENCE.finditer(instruction)]
     quotations = [found.span() for found in re.finditer(_QUOTED, instruction, re.DOTALL)]
     spans = set()
-    for pattern in (_AFTER, _BEFORE):
+    for pattern in (_AFTER, _BEFORE) if _AS.search(instruction) else (_AFTER,):
         at = 0
         while found := pattern.search(instruction, at):
             at = found.start() + 1

@@ -5,7 +5,16 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from skillstream.skills.grammar import ARTICLES, CLOSING, OPENING, PARTICLES, PHRASAL_VERBS, PREPOSITIONS, SENSES
+from skillstream.skills.grammar import (
+    ARTICLES,
+    CLOSING,
+    OPENING,
+    PARTICLES,
+    PHRASAL_VERBS,
+    PREPOSITIONS,
+    SENSES,
+    articles_of,
+)
 from skillstream.skills.secrets import REFERENCE
 from skillstream.skills.template import split
 
@@ -25,14 +34,15 @@ class Token(NamedTuple):
     """The word in the form that it is compared in, or `{name}` for a phrasing's slot."""
     start: int
     end: int
+    article: bool = False
 
 
 class Wording(NamedTuple):
     tokens: tuple[Token, ...]
     asks: bool
     """It ends in a question mark that is not just the politeness of "could you"."""
-    thanks: bool
-    """Courtesy was taken off its end, where no comma set it apart."""
+    cut: bool
+    """Words were taken off its end that could also end a value, as "now" could in "call me now"."""
 
 
 def is_slot(sense: str) -> bool:
@@ -51,6 +61,7 @@ def terms(text: str) -> list[str]:
     return [*(word for word in words if word < HAN or not pairs), *pairs]
 
 
+@lru_cache(maxsize=8)
 def of_request(text: str) -> Wording:
     """The request without the courtesy around it."""
     opening = OPENING.match(text, len(text) - len(text.lstrip()))
@@ -60,7 +71,8 @@ def of_request(text: str) -> Wording:
     found = _TOKEN.finditer(text, opening.end(), closing.start() if closing else end)
     tokens = [Token(SENSES.get(each[0].lower(), each[0].lower()), *each.span()) for each in found]
     asks = text.rstrip().endswith(("?", "？")) and not opening["asks"]
-    return Wording(_with_particle_first(tokens, text), asks, bool(closing and closing[0][0] not in ",，"))
+    cut = bool(closing and closing[0][0] not in ",，" and closing[0] not in (" please", " bitte"))
+    return Wording(_with_particle_first(_with_articles(tokens, text), text), asks, cut)
 
 
 @lru_cache(maxsize=16_384)
@@ -76,6 +88,15 @@ def whole_words(phrasing: str) -> set[str]:
     text = _HOLE.join(split(phrasing)[0])
     text = re.sub(rf"(?<!{_LETTER}){_LETTER}*+{_HOLE}{_LETTER}*+", _HOLE, text)
     return {sense for token in of_request(text).tokens for sense in senses(token.sense)} - ARTICLES
+
+
+def _with_articles(tokens: list[Token], text: str) -> list[Token]:
+    """An article stands before something. With a capital it may be part of a name: "The Who", "Plan A"."""
+    articles = articles_of(text)
+    for at, (token, following) in enumerate(pairwise(list(tokens))):
+        if token.sense in articles and following.sense not in PREPOSITIONS and not (at and text[token.start].isupper()):
+            tokens[at] = token._replace(article=True)
+    return tokens
 
 
 def _with_particle_first(tokens: list[Token], text: str) -> tuple[Token, ...]:

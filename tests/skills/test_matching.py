@@ -60,6 +60,10 @@ def test_a_rewording_whose_every_word_is_explained_is_matched(request_, expected
         "is wifi on",
         "turn wifi on, turn wifi off",
         "show orders",
+        "turn on den wifi",
+        "turn on the den wifi",
+        "copy staging a to production",
+        "could you note that cats sleep now",
         "show all orders",
         "copy production to staging",
         "copy to staging production",
@@ -90,6 +94,18 @@ def test_no_part_of_a_name_is_dropped_as_a_small_word(name):
     for request in (f"could you add group called {name}", f"could you add group called {name} please"):
         assert decide(request).values in ({}, {"name": name})
     assert decide(f'could you add group called "{name}"').values == {"name": name}
+
+
+@pytest.mark.parametrize(
+    ("phrasing", "request_"),
+    [
+        ("delete {name} group", "could you delete plan a group"),
+        ("schalte das {x} ein", "schalte das Licht"),
+        ("搜索{x}", "搜索酒吧"),
+    ],
+)
+def test_a_word_that_only_looks_like_an_article_or_courtesy_counts(phrasing, request_):
+    assert decide(request_, [skill(phrasing)]).values in ({}, {"name": "plan a"})
 
 
 def test_a_sign_stays_with_its_number():
