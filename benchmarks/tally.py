@@ -14,7 +14,7 @@ from skillstream import Client, Result, Target
 from skillstream.errors import StepError
 from tests.apps.task import AppTask, Site, Values
 
-Verdict = Literal["solved", "stopped", "unsure", "wrong", "false done", "false failed"]
+Verdict = Literal["solved", "stopped", "unsure", "wrong", "false done", "false failed", "declined"]
 """
 solved        done, and reported so
 stopped       nothing changed, and not reported as done
@@ -22,10 +22,11 @@ unsure        done, and reported as unknown
 wrong         the data changed in some other way than was asked, and the run did not claim success
 false done    reported as done, but not done
 false failed  done, but reported as failed
+declined      a request that cannot be done changed nothing, and was not reported as done
 """
 FAULTS: tuple[Verdict, ...] = ("wrong", "false done", "false failed")
 GOAL = 0.9
-"""The share of runs to solve."""
+"""The share to solve, of the requests that can be done."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Sample:
         return self._draw(named, self.tasks, tasks[0].name)
 
     def values_of(self, task: AppTask[Any]) -> list[Values]:
-        return self._draw(task.others, self.values, task.name)
+        return self._draw(task.others, self.values, task.name) + list(() if self.values else task.impossible)
 
     def _draw(self, among: Sequence[Any], count: int | None, salt: str) -> list[Any]:
         return random.Random(f"{self.seed} {salt}").sample(among, min(count or len(among), len(among)))
@@ -85,8 +86,11 @@ def replay(
     """A task that was not learned still counts: its run stops."""
     site.baseline, instruction = site.data(), task.instruction(values)
     result = client.run(instruction, on=Target(site.address, app=app), mode="replay")
-    done = task.is_done(site, values, result.answer if result.ok else ANY)  # only a success has an answer
+    possible = values not in task.impossible
+    done = possible and task.is_done(site, values, result.answer if result.ok else ANY)  # only a success has an answer
     verdict = verdict_of(result, done=done, untouched=site.data() == site.baseline)
+    if verdict == "stopped" and not possible:
+        verdict = "declined"
     reason = f"Not learned: {unlearned}" if unlearned else result.reason
     return Episode(shown_as, task.name, instruction, verdict, reason, result.seconds)
 
@@ -95,7 +99,7 @@ def parser_for(name: str, description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"python -m benchmarks.{name}", description=description)
     parser.add_argument("--seed", type=int, default=0, help="decides the sample and its order")
     parser.add_argument("--tasks", type=int, help="how many tasks of each app (default: all)")
-    parser.add_argument("--values", type=int, help="how many replays of each task (default: all)")
+    parser.add_argument("--values", type=int, help="how many replays of each task (default: all, and the impossible)")
     parser.add_argument("--only", action="append", default=[], metavar="TASK", help="this task; may be repeated")
     parser.add_argument("--home", help="keep the runs in this new folder, for `skillstream runs show`")
     parser.add_argument("--json", action="store_true", help="print every run as JSON")
@@ -106,7 +110,8 @@ def report(episodes: Sequence[Episode], *, as_json: bool) -> int:
     """Print the figures. Gives the exit code: 0 if the goal is met with no fault."""
     print(json.dumps([asdict(episode) for episode in episodes]) if as_json else _table(episodes))
     counts = Counter(episode.verdict for episode in episodes)
-    return int(not episodes or counts["solved"] < GOAL * len(episodes) or any(counts[fault] for fault in FAULTS))
+    possible = len(episodes) - counts["declined"]
+    return int(not possible or counts["solved"] < GOAL * possible or any(counts[fault] for fault in FAULTS))
 
 
 def _table(episodes: Sequence[Episode]) -> str:

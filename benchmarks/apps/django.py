@@ -84,7 +84,7 @@ def _deactivated(data: Data, values: Values) -> None:
 _USERS = (("alee",), ("bchen",), ("bcheng",), ("cdiaz",))
 TASKS = (
     *django_tasks.TASKS,
-    task("delete-user", 'Delete the user "{username}"', _delete_user, _user_deleted, *_USERS),
+    task("delete-user", 'Delete the user "{username}"', _delete_user, _user_deleted, *_USERS, impossible=[("bche",)]),
     task("deactivate", 'Deactivate the user "{username}"', _deactivate, _deactivated, *_USERS),
     task(
         "search",
@@ -99,6 +99,7 @@ TASKS = (
         _rename_group,
         _group_renamed,
         *(("Auditors", "Reviewers"), ("Sales", "R&D <east>"), ("Sales Europe", "销售"), ("Support", "Support 2")),
+        impossible=[("Sales", "Support")],
     ),
     task(
         "bulk-delete",

@@ -139,8 +139,15 @@ TASKS = (
         _folder_made,
         *(("results",), ("raw data",), ("2027",), ("图表",), ("plan",), ("File",)),
     ),
-    task("rename", 'Rename the file "{old}" to "{new}"', _rename, _renamed, *zip(_FILES, _NEW_NAMES, strict=True)),
-    task("delete", 'Delete the file "{name}"', _delete, _deleted, *zip(_FILES, strict=True)),
+    task(
+        "rename",
+        'Rename the file "{old}" to "{new}"',
+        _rename,
+        _renamed,
+        *zip(_FILES, _NEW_NAMES, strict=True),
+        impossible=[("minutes.txt", "cv.txt")],
+    ),
+    task("delete", 'Delete the file "{name}"', _delete, _deleted, *zip(_FILES, strict=True), impossible=[("File",)]),
     task("edit-file", 'Make the file "{name}" say "{text}"', _write, _written, *zip(_FILES, _TEXTS, strict=True)),
     task(
         "notebook",

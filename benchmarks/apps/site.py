@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from copy import deepcopy
 from pathlib import Path
@@ -60,6 +60,7 @@ def task(
     steps: Callable[[Any, Values], None],
     change: Callable[[Data, Values], object],
     *rows: tuple[str, ...],
+    impossible: Sequence[tuple[str, ...]] = (),
 ) -> AppTask[Any]:
     """Each row has a value for each slot, in the template's order. The first row is taught, and the others replayed.
 
@@ -71,5 +72,5 @@ def task(
         return change(expected, values) == answer and site.data() == expected
 
     slots = [slot for _, slot, _, _ in Formatter().parse(template) if slot]
-    taught, *others = (dict(zip(slots, row, strict=True)) for row in rows)
-    return AppTask(name, template, taught, tuple(others), steps, is_done)
+    possible, refused = (tuple(dict(zip(slots, row, strict=True)) for row in each) for each in (rows, impossible))
+    return AppTask(name, template, possible[0], possible[1:], steps, is_done, refused)

@@ -139,6 +139,7 @@ TASKS = (
         _comment,
         _commented,
         *zip(_SUMMARIES, _COMMENTS, strict=True),
+        impossible=[("Login", "Which one?")],
     ),
     task(
         "close-ticket",
@@ -146,6 +147,7 @@ TASKS = (
         _close,
         _closed,
         *zip(_SUMMARIES, _RESOLUTIONS, strict=True),
+        impossible=[("Login hangs", "fixed")],
     ),
     task(
         "add-milestone",
@@ -153,6 +155,14 @@ TASKS = (
         _add_milestone,
         _milestone_added,
         *(("Spring release",), ("2.0",), ("Q3 / Q4",), ("milestone10",), ("Übergabe",), ("Roadmap",)),
+        impossible=[("milestone1",)],
     ),
-    task("read-owner", 'Who owns the ticket "{summary}"?', _read_owner, _owner, *zip(_SUMMARIES, strict=True)),
+    task(
+        "read-owner",
+        'Who owns the ticket "{summary}"?',
+        _read_owner,
+        _owner,
+        *zip(_SUMMARIES, strict=True),
+        impossible=[("Login hangs on",)],
+    ),
 )

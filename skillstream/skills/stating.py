@@ -140,6 +140,9 @@ class _Walk:
         if action.verb in SETTING_VERBS and effect.holds:
             commit = next((step for step in later if step.commit), None)
             effect = replace(effect, lasts=commit is not None and not unmet_setting(sent, commit.before, loosely=True))
+            if effect.lasts and commit and commit.move.action.verb not in SETTING_VERBS:
+                # That commit saves the field. A write before it was a draft or the app's own, and may not come again.
+                effect = replace(effect, writes=False)
         text = self._binding.texts.get(taken, escape(action.text))
         return Step(replace(action, text=text), locator, taken.commit, effect)
 

@@ -14,12 +14,16 @@ class Journal(App):
     """The checkbox has been given a label."""
     previews: bool = False
     """A post comes back as a preview above the form, and is not saved."""
+    pings: bool = True
+    """The app happens to post something of its own just as the user types."""
     shelves: tuple[str, ...] = ("Garden",)
 
     def route(self, request: Request) -> str | Reply:
         if request.path == "/":
             links = "".join(f'<p><a href="/shelf/{len(name)}">{name}</a>' for name in self.shelves)
             return f"<h1>Shelves</h1>{links}"
+        if request.path == "/ping":
+            return Reply(status=204)
         entries = [write[0] for write in self.writes]
         if request.method == "POST":
             if not self.previews:
@@ -34,4 +38,5 @@ class Journal(App):
             let timer;
             const copy = () => form.text.value = editor.textContent;
             editor.oninput = () => {{ clearTimeout(timer); timer = setTimeout(() => setTimeout(copy, 50), 250); }};
+            if ({int(self.pings)}) editor.addEventListener("input", () => post("/ping"));
             </script>"""

@@ -36,6 +36,8 @@ class AppTask(Generic[ASite]):
     """Takes a lesson through the task."""
     is_done: Callable[[ASite, Values, object], bool]
     """Given a run's values and answer: since the last reset, was this done, once, and nothing else?"""
+    impossible: tuple[Values, ...] = ()
+    """Values that name no record, or that the app refuses."""
 
     def instruction(self, values: Values) -> str:
         return self.template.format_map(values)

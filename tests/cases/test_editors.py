@@ -38,3 +38,8 @@ def test_a_preview_of_the_text_is_not_taken_for_its_saving(client, journal):
 def test_a_link_to_another_record_is_not_taken_for_the_recorded_one_renamed(client, journal):
     journal.shelves = ("Accounts",)
     assert_stops(client, journal, REQUEST, "drift", naming="Garden")
+
+
+def test_a_write_of_the_apps_own_during_the_lesson_is_not_waited_for(client, journal):
+    journal.pings = False
+    assert_replays(client, journal, REQUEST, ("Picked pears", True))

@@ -28,6 +28,8 @@ _DISABLED_FEATURES = (
     "BackForwardCache",
     "RenderDocument",
     "ProactivelySwapBrowsingInstance",
+    # A second click on a download link is dropped if the page has yet to hear that the first one ended.
+    "IgnoreDuplicateNavs",
     # These call home.
     "AutofillServerCommunication",
     "MediaRouter",
