@@ -109,3 +109,16 @@ def test_the_gate_rejects_a_candidate_that_runs_to_its_end_without_doing_the_job
     assert django.saves() == ["alee"], "the trial did not run to its end"
     assert (verdicts[0], verdicts[-1]) == (True, False)
     assert_rejected(client, django, lesson)
+
+
+def test_a_refused_name_is_a_failure_though_the_page_is_headed_by_it(client, django):
+    sign_in(client, django)
+    django.query("INSERT INTO auth_group (name) VALUES ('Editors'), ('Writers')")
+    slots = {"old": "Editors", "new": "Readers"}
+    with client.teach('Rename the group "Editors" to "Readers"', on=django.address, slots=slots) as lesson:
+        lesson.click("Groups", role="link")
+        lesson.click("Editors")
+        lesson.type("Name", "Readers")
+        lesson.click("Save", role="button")
+    result = client.run('Rename the group "Readers" to "Writers"', on=django.address)
+    assert (result.outcome, result.code, django.groups()) == ("failed", "app_refused", ["Readers", "Writers"])

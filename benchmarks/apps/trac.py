@@ -147,7 +147,7 @@ TASKS = (
         _close,
         _closed,
         *zip(_SUMMARIES, _RESOLUTIONS, strict=True),
-        impossible=[("Login hangs", "fixed")],
+        impossible=[(_SUMMARIES[0], "fixed")],
     ),
     task(
         "add-milestone",

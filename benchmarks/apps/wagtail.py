@@ -145,7 +145,7 @@ TASKS = (
         _unpublish,
         _unpublished,
         *zip(_ARTICLES, strict=True),
-        impossible=[("Apple harvest",)],
+        impossible=[(_ARTICLES[0],)],
     ),
     task(
         "add-redirect",

@@ -64,7 +64,8 @@ class Teacher:
             raise StepError("A label must be text that is not empty.")
         session.restart_clock()
         while True:
-            await session.observe()
+            if (await session.observe()).busy:
+                await self._recorder.settle()  # or a request of the app's own would stay unanswered in the trace
             try:
                 return await self._try(order)
             except OffTarget as error:

@@ -26,6 +26,8 @@ class Locator(Struct, frozen=True, omit_defaults=True):
     column: str = ""
     listed: bool = False
     """It stood in a row or a list item."""
+    row: str = ""
+    """For a row's name: the kind of that row, where it has classes that tell it from other lists' rows."""
     layered: bool = False
     """It stood in a dialog or a banner."""
     id: str = ""

@@ -218,10 +218,18 @@ def refusal(sent: Sent, view: View, values: Values) -> str:
     said = complaints(sent, view, values)
     if rejected and not said:
         said = [view[index].name for index in new_texts(sent.before, view)][:3] or [f"HTTP {writes[0]}"]
-    same_form = acted_on(sent, view) is not None and view.headings[:-1] == sent.before.headings[:-1]
+    same_form = acted_on(sent, view) is not None and _has_same_headings(sent.before, view, values)
     if not (same_form or (rejected and writes[0] in _REFUSING_STATUSES)):
         return ""
     return "" if not rejected and BREAKS.search(" ".join(said)) else " ".join(said)[:_MESSAGE_LENGTH]
+
+
+def _has_same_headings(before: View, view: View, values: Values) -> bool:
+    """A form that came straight back may be headed by the very name that it refused."""
+    returned = view.screen.page != before.screen.page and view.path == before.path and not is_redirected(view)
+    given = set(map(fold, values.values())) if returned else set()
+    old, new = ([text for text in each.headings[:-1] if fold(text) not in given] for each in (before, view))
+    return old == new
 
 
 def any_sign(effect: Effect, sent: Sent, view: View, values: Values) -> bool:

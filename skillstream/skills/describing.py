@@ -45,6 +45,7 @@ def describe(view: View, index: int, clues: Clues, weights: Weights, *, reads: b
         template,
         column=element.column,
         listed=view.item(index) is not None,
+        row=_row_kind(view, index) if slots_in(template) else "",
         layered=view.layer(index) is not None,
         id=escape(signal(view, index, "id")),
         field=escape(element.field),
@@ -84,6 +85,11 @@ def mask_path(path: str, values: Values, data: tuple[str, ...] = ()) -> str:
     volatile = any(char.isdigit() for char in query) or any(each in _slug(query) for each in known)
     template = "/".join(parts) + mark + ("{*}" if volatile else escape(query))
     return template if is_usable(template) or not split(template)[1] else ""
+
+
+def _row_kind(view: View, index: int) -> str:
+    kind = signal(view, view.row(index), "kind") if view.names_item(index) else ""
+    return escape(kind) if "." in kind else ""
 
 
 def _slug(text: str) -> str:

@@ -189,6 +189,7 @@ def _restyled(locator: Locator, view: View) -> list[int]:
         return []
     names = [index for index in view.texts if view[index].role in _NAME_ROLES and view.names_item(index)]
     usual = [i for i in names if view[i].role == locator.role and escape(signal(view, i, "kind")) == locator.kind]
+    usual += [i for i in names if locator.row and escape(signal(view, view.row(i), "kind")) == locator.row]
     lists = {view[view.row(index)].parent for index in usual}
     return [index for index in names if view[index].role != locator.role and view[view.row(index)].parent in lists]
 

@@ -12,6 +12,7 @@ let selected = files[0], age = 0;
 function draw() {
   list.replaceChildren(...files.map(name => {
     const row = document.createElement("li");
+    row.className = rowClass;
     row.innerHTML = `<span></span> <small>${ticking ? age++ : 0}s ago</small>`;
     row.firstChild.textContent = name;
     if (name === selected) row.firstChild.role = "button";
@@ -43,6 +44,8 @@ class Drive(App):
     """The selected file's name is a button, and the others' are text."""
 
     title = "Drive"
+    files: tuple[str, ...] = ("first.txt", "notes.txt", "plan.txt")
+    row_class: str = ""
     ticking: bool = True
     """Each file's age differs every time that the list is drawn."""
 
@@ -52,5 +55,5 @@ class Drive(App):
             return Reply(status=204)
         return f"""<h1>Files</h1><ul><li><button>Shared</button></ul><ul id=files></ul>
             <ul id=menu role=menu hidden><li role=menuitem>Rename<li role=menuitem>Delete</ul>
-            <script>const files = ["first.txt", "notes.txt", "plan.txt"], ticking = {json.dumps(self.ticking)};
+            <script>const [files, rowClass, ticking] = {json.dumps([self.files, self.row_class, self.ticking])};
             {_SCRIPT}</script>"""

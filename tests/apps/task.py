@@ -37,7 +37,7 @@ class AppTask(Generic[ASite]):
     is_done: Callable[[ASite, Values, object], bool]
     """Given a run's values and answer: since the last reset, was this done, once, and nothing else?"""
     impossible: tuple[Values, ...] = ()
-    """Values that name no record, or that the app refuses."""
+    """Values that name no record, or that the app refuses once the task was done with the values above."""
 
     def instruction(self, values: Values) -> str:
         return self.template.format_map(values)

@@ -8,8 +8,8 @@ from tests.cases.verdicts import assert_replays, assert_stops
 
 
 @pytest.fixture
-def drive(client, site):
-    drive = site(Drive())
+def drive(request, client, site):
+    drive = site(Drive(**getattr(request, "param", {})))
     with learning(client, drive, 'Delete the file "notes.txt"', name="notes.txt") as lesson:
         lesson.right_click("notes.txt")
         lesson.click("Delete")
@@ -19,6 +19,12 @@ def drive(client, site):
 def test_the_selected_row_is_found_and_its_going_confirms_a_delete_whatever_the_ages_say(client, drive):
     drive.ticking = False
     assert_replays(client, drive, 'Delete the file "first.txt"', ("delete", "first.txt"))
+
+
+@pytest.mark.parametrize("drive", [{"row_class": "file"}], indirect=True)
+def test_the_only_row_is_found_though_it_is_selected(client, drive):
+    drive.files = ("last.txt",)
+    assert_replays(client, drive, 'Delete the file "last.txt"', ("delete", "last.txt"))
 
 
 def test_a_button_in_another_list_is_not_taken_for_a_row(client, drive):

@@ -17,7 +17,8 @@ from skillstream.errors import DeviceError, NotSent, UsageError
 from skillstream.schemas.action import Action
 from skillstream.schemas.screen import Element
 
-_NEXT_FRAME = "new Promise((done) => { requestAnimationFrame(() => setTimeout(done)); setTimeout(done, 100); })"
+_NEXT_FRAME = "new Promise((done) => { requestAnimationFrame(() => setTimeout(done)); setTimeout(done, 1000); })"
+"""A hidden tab paints no frame, hence the limit. A loaded machine can take some hundred milliseconds over one."""
 _DIRECTIONS = {"up": -1, "down": 1, "": 0}
 _CLICKS = {"": ("left", 1, 1), "double": ("left", 1, 2), "right": ("right", 2, 1)}
 """The button, its bit among those held, and how often it is pressed."""
