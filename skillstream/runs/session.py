@@ -267,7 +267,7 @@ def describe(action: Action, view: View, index: int | None) -> str:
     """An action in words: `type "Editors" into "Name"`."""
     if index is None:
         return f"{action.verb} {action.text}".strip()
-    label, text = f'"{view.label(index) or view[index].id or view[index].role}"', action.text[:120]
+    label, text = f'"{view.label(index) or view[index].id or view[index].kind or view[index].role}"', action.text[:120]
     match action.verb:
         case "type" | "upload":
             return f'{action.verb} "{text}" into {label}'

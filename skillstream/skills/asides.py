@@ -58,9 +58,10 @@ def turn_to_month(state: State, progress: Progress, view: View) -> Act | Stop | 
     if month == month_of(day):
         return None
     visited = [(calendar(each.before) or (0,))[0] for each in progress.asides]
-    if month in visited or len(visited) >= MAX_ASIDES:
+    control = later if month < month_of(day) else earlier
+    if control < 0 or month in visited or len(visited) >= MAX_ASIDES:
         return Stop(state, "not_found", f"The calendar does not go to {day[:7]}.")
-    return _aside(state, progress, Sent(Action("click"), view, later if month < month_of(day) else earlier))
+    return _aside(state, progress, Sent(Action("click"), view, control))
 
 
 def _aside(state: State, progress: Progress, sent: Sent) -> Act:

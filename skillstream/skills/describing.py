@@ -17,6 +17,8 @@ from skillstream.skills.view import View
 from skillstream.skills.vocabulary import COMMANDS, are_synonyms, is_reworded, plain
 
 _SEPARATORS = "–—|·•(),:;/"
+_MAX_REST = 30
+"""Characters beside the name in a row's identity. Longer text only mentions it."""
 _MAX_REACH = 3
 """Levels between a control and the text that names its card. Text further away is about something else."""
 
@@ -40,6 +42,8 @@ def describe(view: View, index: int, clues: Clues, weights: Weights, *, reads: b
     template = _label(view, index, label, clues, reads)
     named = labelled(view, label, element.role) if reads and label else kin(view, element.role)
     rivals = [i for i in named if i != index and (reads or plain(view.label(i)) == plain(label))]
+    if not (label or reads):  # an icon is known by its class, as a button is by its label
+        rivals = [i for i in rivals if signal(view, i, "kind") == signal(view, index, "kind")]
     locator = Locator(
         element.role,
         template,
@@ -57,9 +61,9 @@ def describe(view: View, index: int, clues: Clues, weights: Weights, *, reads: b
         unlike=() if reads or slots_in(template) else _lookalikes(view, index),
     )
     locator = replace(locator, near=tuple(_rows(view, index, locator, clues, rivals, reads)))
-    if slots_in(template) or any(slots_in(near.text) for near in locator.near):
-        locator = replace(locator, id="")  # it belongs to the recorded record
     rivals = in_rows(locator, view, clues.values, rivals)
+    if (slots_in(template) or any(slots_in(near.text) for near in locator.near)) and (label or not rivals):
+        locator = replace(locator, id="")  # it belongs to the recorded record
     shared = len(distinct(view, [index, *rivals])) > 1 if not reads else bool(rivals)
     pins = [None] if label and (not shared or slots_in(template)) else [p for p in get_args(Pin) if getattr(locator, p)]
     found: Found | Missing = Missing("drift", "Nothing tells it from the others.")
@@ -144,6 +148,7 @@ def _rows(view: View, index: int, locator: Locator, clues: Clues, rivals: list[i
         (i, Near("", view[i].column, reach=None if item is not None else distance))
         for i, element in enumerate(view.elements)
         if element.name and i != index and not view.is_input(i) and element.role != "columnheader"
+        if element.role != "generic" or i in view.texts
         if (view.item(i) == item if item is not None else bool(rivals or clues.near))
         if (distance := reach(view, index, i)) and (item is not None or max(distance) <= _MAX_REACH)
         if item is not None or not any(reach(view, rival, i) and _closer(view, rival, i, distance) for rival in rivals)
@@ -156,7 +161,8 @@ def _rows(view: View, index: int, locator: Locator, clues: Clues, rivals: list[i
             for i, near in () if typed and used else around:
                 text = _identity(view[i].name, {name: value for name, value in left.items() if name not in used})
                 is_own_word = typed and plain(view[i].name) in COMMANDS
-                if slots_in(text) and not is_own_word and (not whole or not "".join(split(text)[0])):
+                rest = "".join(split(text)[0])
+                if slots_in(text) and not is_own_word and len(rest) <= (0 if whole else _MAX_REST):
                     used.update(slots_in(text))
                     yield _placed(view, i, replace(near, text=text))
     in_table = item is not None and view[item].role == "row" and (reads or not view.is_input(index))

@@ -1,5 +1,6 @@
 """Works out from a trace what each step must be seen to do, and how each screen is recognised."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -19,6 +20,8 @@ from skillstream.skills.vocabulary import AGE, CLOCK, WORKING
 
 _MAX_MARK = 400
 """Characters outside the slots. Longer text is content that is likely to differ next time."""
+_PROSE = 60
+"""Longer text is more likely a record's content than the app's own words."""
 _MAX_TRIED = 30
 """Marks tried of each kind, so that a page of thousands of new texts compiles as quickly as a small one."""
 
@@ -128,7 +131,9 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
     gone = [index for index in new_texts(after, before) if stayed and before.layer(index) is None]
 
     def proven(marks: Iterable[Mark]) -> list[Mark]:
-        usable = dict.fromkeys(mark for mark in marks if mark.text and not WORKING.fullmatch(mark.text))
+        usable = dict.fromkeys(
+            mark for mark in marks if mark.text and not (WORKING.fullmatch(mark.text) or is_chance(mark))
+        )
         found = [mark for mark in islice(usable, _MAX_TRIED) if has_happened(mark, sent, after, known.values)]
         return sorted(found, key=telling, reverse=True)
 
@@ -141,10 +146,22 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
         marks = (_row_mark(view, index, change, known) for index in sorted(indexes, key=lambda i: len(view[i].name)))
         return proven(mark for mark in marks if slots_in(mark.text))
 
+    def is_chance(mark: Mark) -> bool:
+        """A small number that stands alone is as likely to be a counter as the request's value."""
+        return not (mark.listed or literal(mark.text).strip()) and all(
+            re.fullmatch(r"-?\d\d?", known.values[n]) for n in slots_in(mark.text)
+        )
+
     notices = [index for index in fresh if after[index].tone == "notice" and after[index].role != "link"]
     messages = proven(Mark(known.template(after[index].name), "appears") for index in notices)
     wording = [index for index in fresh if stayed or after.item(index) is None]
-    wording.sort(key=lambda index: (after[index].role != "heading", after.item(index) is not None))
+    wording.sort(
+        key=lambda index: (
+            after[index].role != "heading",
+            after.item(index) is not None,
+            len(after[index].name) > _PROSE,
+        )
+    )
     wording = [index for index in wording if not AGE.fullmatch(after[index].name)]
     counters = [index for index in wording if not CLOCK.search(after[index].name)]
     return messages, (

@@ -43,6 +43,7 @@ def find(view: View, verb: Verb, label: str, *, role: str | None = None, near: s
         [index for index in pool if view.is_input(index) and plain(view[index].column) == wanted],
         [index for index in pool if verb != "read" and plain(view[index].name) == wanted],
         [index for index in pool if wanted in (plain(view[index].hint), fold(view[index].id), fold(view[index].field))],
+        [index for index in pool if not view[index].name and view[index].clickable and wanted in _classes(view, index)],
     ]
     for tier in tiers:
         if found := tier if near is None else _nearest(view, tier, near):
@@ -62,6 +63,12 @@ def only(view: View, found: list[int], verb: Verb, label: str, near: str | None)
     close = get_close_matches(label, list(dict.fromkeys(filter(None, labels))), _LISTED, cutoff=0.2)
     offer = " The closest are: " + ", ".join(f'"{each}"' for each in close) + "." if close else ""
     raise StepError(f'Nothing to {verb} is labelled "{label}"{where} on "{view.screen.title or view.path}".{offer}')
+
+
+def _classes(view: View, index: int) -> list[str]:
+    """All that there is to name an icon by: "trash" for the class `fa-trash`."""
+    names = fold(view[index].kind).split(".")[1:]
+    return [*names, *(name.rpartition("-")[2] for name in names)]
 
 
 def _innermost(view: View, found: list[int]) -> list[int]:

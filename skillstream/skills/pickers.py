@@ -10,6 +10,7 @@ _NUMBERS = {fold(name)[:length]: n for names in MONTHS.values() for n, name in e
 _CAPTION = re.compile(r"([^\W\d]{3,9})\.?,? (\d{4})|(\d{4}) ?年 ?(\d\d?) ?月")
 _EARLIER = re.compile(r"prev|earlier|zurück|vorherig|上个?一?月|^[<‹«←◀]$")
 _LATER = re.compile(r"next|later|weiter|nächst|下个?一?月|^[>›»→▶]$")
+_DAYS = 28
 _YEAR = re.compile("year|jahr|年")
 
 
@@ -19,7 +20,7 @@ def month_of(day: str) -> int:
 
 
 def calendar(view: View) -> tuple[int, int, int] | None:
-    """The month that the screen's one calendar shows, and its controls for an earlier and a later one."""
+    """The month that the screen's one calendar shows, and its controls for an earlier and a later one, or -1."""
     found = []
     for at, index in enumerate(view.texts):
         pair = " ".join(view[each].name for each in view.texts[at : at + 2])  # month and year may stand apart
@@ -50,4 +51,6 @@ def _controls(view: View, caption: int) -> tuple[int, int] | None:
         )
         if earlier and later:
             return earlier[-1], later[0]
+        if sum(label.isdigit() for label in labels.values()) >= _DAYS:  # at the end of its range it lacks an arrow
+            return (earlier or [-1])[-1], (later or [-1])[0]
     return None

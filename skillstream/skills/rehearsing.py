@@ -31,6 +31,8 @@ def rehearse(skill: Skill, trace: Trace, view: Callable[[str], View], weights: W
     # A value that is also one of the app's own words cannot be swapped on the screens without rewording the app.
     wording = " \0 ".join(map(literal, _literals(skill)))
     flat, free = flatten(own), {slot.name for slot in skill.slots if slot.type in ("text", "email")}
+    labels = " ".join(step.locator.label for step in skill.steps if step.locator)
+    free -= {name for name in free if f"{{{name}}}{{*}}" in labels or f"{{*}}{{{name}}}" in labels}  # parts of words
     swaps = {
         value: _other(value)
         for name, value in flat.items()

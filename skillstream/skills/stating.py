@@ -86,7 +86,20 @@ class _Walk:
                 if picking_holes(named := describe(view, index, clues, self._weights)):
                     return named
             return numbered
-        return describe(view, index, clues, self._weights, reads=verb == "read")
+        locator = describe(view, index, clues, self._weights, reads=verb == "read")
+        return self._completion(taken, locator) if verb == "click" and not picking_holes(locator) else locator
+
+    def _completion(self, taken: Taken, locator: Locator) -> Locator:
+        """A suggestion that completes what the step before typed is picked by that, never by its recorded label."""
+        earlier = [step for step in self._steps[: self._steps.index(taken)] if step.move.action.verb != "hover"]
+        typed = self._binding.texts.get(earlier[-1], "") if earlier else ""
+        start, label = self._binding.values.get(typed[1:-1], ""), fold(taken.label)
+        is_new = earlier and acted_on(taken.sent, earlier[-1].before) is None
+        if not (start and is_new and label.startswith(fold(start)) and plain(label) not in COMMANDS):
+            return locator
+        unused = self._binding.values.keys() - self._binding.given()
+        end = next((f"{{{name}}}" for name in sorted(unused) if label.endswith(fold(self._binding.values[name]))), "")
+        return replace(locator, label=f"{typed}{{*}}{end}", near=(), id="", pin=None, unlike=())
 
     def month(self, taken: Taken) -> str:
         """The date that the step picks from a calendar, if it does."""
@@ -132,7 +145,8 @@ class _Walk:
         stays = taken.before.path == taken.after.path and taken.before.screen.page == taken.after.screen.page
         marked = taken.commit or (action.verb in ("click", "press") and stays and not reveals)
         effect = effect_of(sent, taken.after, self.known, commit=taken.commit, marked=marked, signs_in=taken.signs_in)
-        if not taken.commit:
+        # So is one that may be a commit but wrote nothing: the text that came with it may be this record's own.
+        if not taken.commit or (reveals and not effect.writes and picking_holes(locator)):
             effect = replace(effect, marks=tuple(m for m in effect.marks if m.change == "appears" and slots_in(m.text)))
         else:
             expected = (mark for mark in self.expected if has_happened(mark, sent, taken.after, self.known.values))

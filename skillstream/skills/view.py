@@ -108,7 +108,8 @@ class View:
         element = self.elements[text]
         fits = element.role in TEXT_ROLES and not element.tone and len(element.name) <= _CAPTION_LENGTH
         is_line_number = element.name.isdigit() and self.elements[index].role == "textbox"
-        return fits and not is_line_number and self.item(text) == self.item(index)
+        is_sentence = element.name.endswith(".") and element.name.count(" ") > 2
+        return fits and not (is_line_number or is_sentence) and self.item(text) == self.item(index)
 
     def group(self, index: int) -> str:
         """The name or first heading of the nearest section that has one."""
@@ -132,6 +133,8 @@ class View:
             index
             for index, element in enumerate(self.elements)
             if element.name and (element.role in readable or (element.role == "button" and self.names_item(index)))
+            if element.role != "generic"
+            or len(self.inside(index)) <= 2  # a card's name is only its parts' run together
         ]
 
     @cached_property

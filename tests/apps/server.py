@@ -24,7 +24,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    body: str = ""
+    body: str | bytes = ""
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
 
@@ -42,7 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.respond(self._request())
         if reply is None:
             return
-        body = reply.body.encode()
+        body = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
         headers = {"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store", **reply.headers}
         with suppress(ConnectionError):  # the browser has moved on
             self.send_response(reply.status)

@@ -6,7 +6,7 @@ const { apply, getOwnPropertyDescriptor, defineProperty } = Reflect;
 const { then } = Promise.prototype;
 const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
 const { get: recall, set: remember } = WeakMap.prototype;
-const { Proxy, Request, Event, FocusEvent } = globalThis;
+const { Proxy, Request, Event, FocusEvent, HTMLElement } = globalThis;
 let count = 0;
 
 const spy = (original, call) => new Proxy(original, { apply: call });
@@ -131,7 +131,23 @@ onclick.set = spy(onclick.set, (original, el, values) => {
   apply(original, el, values);
   // React gives its root an empty handler, for Safari's sake.
   if (typeof values[0] !== "function" || /\{\s*\}$/.test(values[0])) return;
-  const [target, detail] = el.isConnected ? [el, { composed: true }] : [globalThis, { relatedTarget: el }];
-  apply(dispatch, target, [new FocusEvent("skillstream-onclick", detail)]);
+  tellOfHandler(el);
 });
 defineProperty(HTMLElement.prototype, "onclick", onclick);
+
+// A listener on a large element serves the controls inside it. One on a small element makes that a control.
+wrap(EventTarget.prototype, "addEventListener", (original, el, values) => {
+  if (values[0] === "click" && el instanceof HTMLElement && mayBeControl(el)) tellOfHandler(el);
+  return apply(original, el, values);
+});
+
+function mayBeControl({ localName, childElementCount, firstElementChild, id }) {
+  // A framework's root is empty when it gets its listeners.
+  const isIcon = /^(a|i|img|span|li)$/.test(localName) || (localName === "div" && firstElementChild === null && !id);
+  return isIcon && childElementCount <= 1 && !firstElementChild?.firstElementChild;
+}
+
+function tellOfHandler(el) {
+  const [target, detail] = el.isConnected ? [el, { composed: true }] : [globalThis, { relatedTarget: el }];
+  apply(dispatch, target, [new FocusEvent("skillstream-onclick", detail)]);
+}
