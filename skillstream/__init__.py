@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from skillstream.errors import SkillstreamError as SkillstreamError
     from skillstream.errors import StepError as StepError
     from skillstream.errors import UsageError as UsageError
+    from skillstream.ops.approval import ask as ask
     from skillstream.ops.blocking import Client as Client
     from skillstream.ops.client import AsyncClient as AsyncClient
     from skillstream.runs.context import Context as Context
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `skillstream --help` loads none of them.
 _MODULES = {
     "AsyncClient": "ops.client",
+    "ask": "ops.approval",
     "Client": "ops.blocking",
     "Context": "runs.context",
     "HookTask": "schemas.target",

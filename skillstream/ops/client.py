@@ -238,7 +238,7 @@ class AsyncClient:
             time=now,
             expires=now + self.config.settings.task_expiry,
             zone=datetime.now().astimezone().strftime("%z"),
-            locale=locale.setlocale(locale.LC_CTYPE),  # getlocale() says en_US for C.UTF-8,
+            locale=self.config.settings.locale or locale.setlocale(locale.LC_CTYPE),  # getlocale() takes C for en_US
             library_position=engine.library.position,
         )
 

@@ -18,7 +18,7 @@ import msgspec
 
 from skillstream.errors import HookError, StorageError, UsageError
 from skillstream.schemas.settings import Settings
-from skillstream.schemas.target import HookTask, Target
+from skillstream.schemas.target import APPROVAL_SECONDS, HookTask, Target
 
 FILE = "skillstream.toml"
 STAGES = ("match", "replay", "explore", "compile", "gate", "recompile")
@@ -178,12 +178,15 @@ def _command_hook(
     """The task goes to the command as JSON on its standard input, and never into its arguments."""
 
     def hook(task: HookTask) -> bool | str | None:
-        given = json.dumps({"instruction": task.instruction, "slots": task.slots, "answer": task.answer})
-        done = subprocess.run(command, input=given, capture_output=True, text=True, cwd=folder, timeout=timeout)
+        given = json.dumps(
+            {"instruction": task.instruction, "slots": task.slots, "answer": task.answer, "commit": task.commit}
+        )
+        limit = APPROVAL_SECONDS if name == "approve" else timeout
+        done = subprocess.run(command, input=given, capture_output=True, text=True, cwd=folder, timeout=limit)
         said = done.stdout.strip()
-        if done.returncode not in ((0, 1) if name == "verify" else (0,)):
+        if done.returncode not in ((0,) if name == "reset" else (0, 1)):
             raise HookError(f"The {name} command exited with {done.returncode}. {done.stderr.strip()[-300:]}".strip())
-        if name == "verify":
+        if name != "reset":
             return None if said == "null" else done.returncode == 0 and said != "false"
         return json.loads(said)["instruction"] if said.startswith('{"instruction"') else None
 

@@ -76,7 +76,15 @@ def result_text(result: Result) -> str:
     head = "dry run" if result.code == "dry_run" else result.outcome + ("" if result.ok else f" ({result.code})")
     answers = result.answer if isinstance(result.answer, dict) else {"answer": result.answer}
     lines = [f"{head}: {result.reason}"]
-    lines += [f"{name}: {value}" for name, value in answers.items() if value is not None]
+    for name, value in answers.items():
+        if isinstance(value, list):
+            columns = list(dict.fromkeys(column for row in value for column in row))
+            lines += [
+                f"{name}: {len(value)} rows",
+                table([columns, *([row.get(c, "") for c in columns] for row in value)]),
+            ]
+        elif value is not None:
+            lines.append(f"{name}: {value}")
     lines += [f"file: {path}" for path in result.files]
     cost = f"{result.llm_calls} model calls" + f", ${result.cost:.4f}" * bool(result.llm_calls)
     return "\n".join([*lines, f"run {result.run_id}, {result.seconds:.2f} s, {cost}"])

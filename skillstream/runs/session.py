@@ -20,7 +20,7 @@ from skillstream.schemas.outcome import Deviation, Outcome, Result, Route
 from skillstream.schemas.screen import Screen
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.slot import Value
-from skillstream.schemas.target import Answer, HookTask, Table, Target
+from skillstream.schemas.target import APPROVAL_SECONDS, Answer, HookTask, Table, Target
 from skillstream.schemas.task import Task
 from skillstream.schemas.trace import Move, Trace
 from skillstream.skills.checking import Sent, is_writing
@@ -35,8 +35,6 @@ Actor = Literal["skill", "model", "lesson"]
 
 RETRY = 0.25
 """The longest wait for a change before an action that was held back is tried again: movement makes no mutation."""
-_APPROVAL_SECONDS = 900
-"""A person may have stepped out."""
 _SLOW_WRITE = 3
 """Times the target's timeout that a write under way is waited for. Giving up on one makes the run unknown."""
 
@@ -231,7 +229,7 @@ class Session:
         ):
             return
         approved = (
-            await call_hook("approve", self.target.approve, self.hook_task(description), _APPROVAL_SECONDS) is True
+            await call_hook("approve", self.target.approve, self.hook_task(description), APPROVAL_SECONDS) is True
         )
         await self.log(events.ApprovalAnswered(description, approved))
         if not approved:

@@ -13,6 +13,9 @@ Table = list[dict[str, str]]
 Answer = str | Table | dict[str, str | Table] | None
 """What a run read: nothing, one value or table, or several by name."""
 
+APPROVAL_SECONDS = 900
+"""For an `approve` hook. A person may have stepped out."""
+
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 

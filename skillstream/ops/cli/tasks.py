@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Stop before the first commit, and show it.")
 @click.option("--key", help="A key that succeeded, or may have, never runs again.")
 @click.option("--tag", "tags", multiple=True, help="Stored with the run. May be repeated.")
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the answer as .csv or .json.")
 @headed_option
 @shared
 def run(
@@ -45,18 +46,24 @@ def run(
     dry_run: bool,
     key: str | None,
     tags: list[str],
+    output: Path | None,
     headed: bool,
 ) -> None:
     """Do a task: replay its skill, or learn one with Claude."""
+    from skillstream.ops.answers import check_output, write_answer
     from skillstream.ops.printing import exit_code, result_text
 
     given = _values(values) or None
+    if output:
+        check_output(output)
     with open_client(progress=True) as client:
         target = client.config.target(on, headed=True) if headed else on
         result = client.run(
             instruction, on=target, skill=skill, values=given, mode=mode, dry_run=dry_run, key=key, tags=tags
         )
     show(result, lambda: result_text(result))
+    if output and result.ok:
+        write_answer(result.answer, output)
     sys.exit(exit_code(result))
 
 
