@@ -79,7 +79,7 @@ def _onnx(download: bool) -> Encoder:
     session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
     def encode_batch(texts: Sequence[str]) -> "NDArray[np.float32]":
-        tokens = tokenizer.encode_batch(list(texts))
+        tokens = tokenizer.encode_batch(list(texts)) if len(texts) > 1 else [tokenizer.encode(texts[0])]
         ids = np.array([each.ids for each in tokens], np.int64)
         mask = np.array([each.attention_mask for each in tokens], np.int64)
         states = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)})[0]

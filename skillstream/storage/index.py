@@ -30,6 +30,7 @@ class VectorIndex:
 
     def nearest(self, request: str, count: int) -> dict[int, float]:
         """The cosine similarity of the nearest texts, by their place."""
+        faiss.omp_set_num_threads(1)  # one query gains nothing from more, and they spin once it is done
         scores, ids = self._index.search(self._encode([request]), count)
         return {
             self._places[id]: score for id, score in zip(ids[0].tolist(), scores[0].tolist(), strict=True) if id >= 0

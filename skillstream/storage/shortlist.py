@@ -43,7 +43,7 @@ class Shortlister:
         searches = [self._overlap.nearest(request)]
         if encoder:
             searches.append(self._vectors(encoder).nearest(request, _NEIGHBOURS))
-        owners = list(self._owners.values())
+        owners = self._owners_by_place
         scores: defaultdict[int, float] = defaultdict(float)
         for found in searches:
             nearest = nlargest(_NEIGHBOURS, found, key=found.__getitem__)
@@ -60,6 +60,10 @@ class Shortlister:
             for wording in (*skill.phrasings, *skill.hints):
                 owners[" ".join(literal(wording).split())].append(at)
         return owners
+
+    @cached_property
+    def _owners_by_place(self) -> list[list[int]]:
+        return list(self._owners.values())
 
     @cached_property
     def _overlap(self) -> Overlap:
