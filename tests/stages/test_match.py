@@ -37,6 +37,15 @@ def test_a_doubtful_request_costs_one_call_to_match(client, groups, model):
     assert [call.cost for call in calls] == [found.cost]
 
 
+@pytest.mark.parametrize("passed", [True, False])
+def test_the_wording_is_free_from_then_on_if_the_evaluator_passed_the_run(client, groups, model, passed):
+    model.choosers.append(Chooser(TEMPLATE, WORDING))
+    model.solvers[0].evidence = "{name}" if passed else "what no screen shows"
+    assert client.run(REQUEST, on=groups.address).ok == passed
+    again = client.run(TEMPLATE.format(name="Authors"), on=groups.address, mode="replay")
+    assert (again.ok, again.llm_calls, ("add", "Authors") in groups.writes) == (passed, 0, passed)
+
+
 def test_a_known_wording_an_unrelated_one_and_replay_mode_ask_no_model_to_match(client, groups, model):
     assert client.run("Could you add a group named Writers?", on=groups.address).ok
     assert client.run(REQUEST, on=groups.address, mode="replay").code == "no_skill"
