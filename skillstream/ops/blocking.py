@@ -33,6 +33,14 @@ def _like(_: Callable[P, object]) -> Callable[[Callable[..., None]], Callable[Co
     return lambda function: function
 
 
+async def _cancel_the_rest() -> None:
+    """As `asyncio.run` does. Retries towards a broker that is gone would otherwise be reported as leaks."""
+    for task in (left := asyncio.all_tasks() - {asyncio.current_task()}):
+        task.cancel()
+    if left:
+        await asyncio.wait(left, timeout=1)
+
+
 class Client:
     """Runs and teaches tasks. Use it as `with`, or call `close`. Its arguments are those of `AsyncClient`."""
 
@@ -59,6 +67,7 @@ class Client:
         try:
             self.wait(self.twin.close)
         finally:
+            self.wait(_cancel_the_rest)
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaClient, AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError
 
@@ -19,6 +19,7 @@ from skillstream.schemas.settings import KafkaSettings
 PROMPT = 8.0
 """Seconds for an answer that a person is waiting for."""
 _POLL_MS = 500
+_PARTING = 1.0
 
 # With no handler Python prints their every retry. What cannot be retried reaches the user as a BrokerError.
 for _library in ("aiokafka", "faust", "mode"):
@@ -53,7 +54,7 @@ class Cluster:
             self._producer = AIOKafkaProducer(
                 **self._options, acks="all", enable_idempotence=True, max_request_size=MAX_RECORD
             )
-            stack.push_async_callback(self._stop_producer)
+            stack.push_async_callback(_stop, self._producer, self._producer.client)
             await self._producer.start()
             # A broker answers a connection's requests in order, so one that waits for records can be asked nothing.
             self._asker = await stack.enter_async_context(self.reader({}))
@@ -120,14 +121,14 @@ class Cluster:
         try:
             async with self.answering(PROMPT):
                 await consumer.start()
-            await asyncio.sleep(0)  # stop() raises CancelledError if the consumer's own tasks have not yet had a turn
+            await asyncio.sleep(0)  # it cannot be stopped in order until its own tasks have had a turn
             if starts:
                 consumer.assign(list(starts))
             for partition, offset in starts.items():
                 consumer.seek(partition, offset)
             yield consumer
         finally:
-            await consumer.stop()
+            await _stop(consumer, consumer._client)
 
     async def scan(self, partition: TopicPartition, start: int = 0) -> AsyncGenerator[list[ConsumerRecord], None]:
         """Batches of records, up to the partition's present end."""
@@ -142,10 +143,10 @@ class Cluster:
                             return
                 yield batch[partition]
 
-    async def _stop_producer(self) -> None:
-        # It would wait for ever to hand its last records to a broker that is gone.
-        stopping = asyncio.ensure_future(self._producer.stop())
-        if (await asyncio.wait([stopping], timeout=1))[1]:
-            self._producer._sender.sender_task.cancel()
-            stopping.cancel()
-            await self._producer.client.close()
+
+async def _stop(client: AIOKafkaProducer | AIOKafkaConsumer, connections: AIOKafkaClient) -> None:
+    """With the broker gone, a producer's stop waits for ever, and a consumer's can raise `CancelledError`."""
+    stopping = asyncio.ensure_future(client.stop())
+    await asyncio.wait([stopping], timeout=_PARTING)
+    stopping.cancel()
+    await connections.close()
