@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from skillstream.errors import Code
 from skillstream.schemas.action import Action
+from skillstream.schemas.locator import Weights
 from skillstream.schemas.outcome import Deviation, Result
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.slot import Value
@@ -105,6 +106,22 @@ class ScreenshotTaken(Event, frozen=True):
 
 class DeadlinePassed(Event, frozen=True):
     """The wait for the next expected screen ran out."""
+
+    held_back: bool = False
+    """What ran out was the time to try again an action that was held back."""
+
+
+class WeightsUsed(Event, frozen=True):
+    """The replay locates with other weights than the default ones."""
+
+    weights: Weights
+
+
+class ElementPicked(Event, frozen=True):
+    """The model was asked for the element of one step."""
+
+    element: int | None
+    """An index into the screen last observed."""
 
 
 class ActionStarted(Event, frozen=True):

@@ -128,10 +128,10 @@ def skill_text(skill: Skill) -> str:
     lines = [f"{skill.name} ({skill.id}), version {skill.version}, for {skill.app}, from a {skill.source}"]
     lines += [f'  "{phrasing}"' for phrasing in skill.phrasings]
     lines += [f"  {{{slot.name}}}: {slot.type}" for slot in skill.slots]
-    return "\n".join([*lines, "", table([["state", "on", "do", "until"], *map(_state_row, skill.states)])])
+    return "\n".join([*lines, "", table([["state", "on", "do", "until"], *map(state_row, skill.states)])])
 
 
-def _state_row(state: State) -> list[str]:
+def state_row(state: State) -> list[str]:
     def said(mark: Mark) -> str:
         return f'"{mark.text}"' + ("" if mark.change in ("shown", "contained") else f" {mark.change}")
 

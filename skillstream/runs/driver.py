@@ -48,6 +48,7 @@ class Driver:
                     late = False
                 except NotSent as held:
                     if session.time_left() <= 0:
+                        await session.log(DeadlinePassed(held_back=True))
                         return Stop(decision.state, "blocked", str(held))
                     if held.cover in (None, self.progress.cover):
                         await session.device.wait(min(session.time_left(), RETRY))

@@ -172,6 +172,10 @@ def _named(locator: Locator, view: View, values: Values, family: list[int]) -> l
     return [index for index in family if plain(view.label(index)) == label]
 
 
+def has_label(locator: Locator, view: View, values: Values, index: int) -> bool:
+    return bool(_named(locator, view, values, [index]))
+
+
 def _prefer_exact(found: list[int], text: Callable[[int], str], wanted: str) -> list[int]:
     return [index for index in found if text(index) == wanted] or found
 

@@ -1,11 +1,12 @@
 from skillstream.errors import UsageError
 from skillstream.events.protocols import Emit
-from skillstream.events.types import PhrasingKept, ReplayLost, TaskMatched
+from skillstream.events.types import ElementPicked, PhrasingKept, ReplayLost, TaskMatched, WeightsUsed
 from skillstream.llm.helping import pick
 from skillstream.runs.context import Context
 from skillstream.runs.driver import Driver
 from skillstream.runs.evaluator import Evaluator
 from skillstream.runs.session import Session, describe
+from skillstream.schemas.locator import Weights
 from skillstream.schemas.outcome import Deviation
 from skillstream.schemas.skill import Skill
 from skillstream.skills.deciding import Decider
@@ -39,6 +40,8 @@ class Replay:
                 await session.log(ReplayLost(session.task, "Its skill has failed too often of late."))
                 return
             decider = Decider(skill, self._context.settings.locator, healing=session.task.mode != "strict")
+            if decider.weights != Weights():
+                await session.log(WeightsUsed(decider.weights))
             if unfit := decider.unfit(event.values):
                 raise UsageError(unfit)
             session.route = "replay"
@@ -81,6 +84,7 @@ class Replay:
             index = await pick(
                 self._context.claude, session, session.task.instruction, step_in_words(step, values), view
             )
+            await session.log(ElementPicked(index))
             if index is None or not may_stand_in(step, view, index, values):
                 break
             session.route = "assisted"
