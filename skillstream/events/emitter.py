@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from hashlib import blake2b
 from itertools import count
 
+import msgspec
 from msgspec.structs import replace
 
 from skillstream.events.types import Event
@@ -25,6 +26,8 @@ class Emitter:
         await self._publish([self._stamp(event) for event in events])
 
     def _stamp(self, event: Event) -> Event:
+        # Structs are not checked when they are made, and one stored event that cannot be read would stop every reader.
+        event = msgspec.json.decode(msgspec.json.encode(event), type=type(event))
         run = event.run or self._run
         source = (run, event.once) if event.once else (self._cause or run, self._stage, next(self._sequence))
         return replace(event, id=derive_id(*source), time=time.time(), run=run, cause=self._cause, stage=self._stage)

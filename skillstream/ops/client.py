@@ -101,7 +101,7 @@ class AsyncClient:
             raise UsageError(f"mode is one of {', '.join(get_args(Mode))}, not {mode!r}.")
         if key is not None and not (isinstance(key, str) and key.strip()):
             raise UsageError("A key must be a string that is not empty.")
-        if isinstance(tags, str) or not all(isinstance(tag, str) for tag in tags):
+        if not isinstance(tags, list | tuple) or not all(isinstance(tag, str) for tag in tags):
             raise UsageError("tags must be a list of strings.")
         if (skill and instruction) or (values is not None and not skill):
             raise UsageError("Give either an instruction, or a skill with its values.")
@@ -134,6 +134,8 @@ class AsyncClient:
         self, instruction: str, *, on: Target | str, slots: Mapping[str, object] | None = None
     ) -> AsyncIterator[AsyncLesson]:
         """Show a task step by step. Leaving the block waits for compile and gate."""
+        if not isinstance(slots, Mapping | None):
+            raise UsageError('slots takes names with their values, as in {"name": "Editors"}.')
         given = None if slots is None else flatten(slots)
         _check_text(instruction, *(given or {}).values())
         target, run, engine = self._free(on), uuid4().hex[:16], await self._engine()
@@ -307,14 +309,18 @@ def _lift_slots(
         found = occurrences(instruction, value, any_case=True)
         if not (FLAT_NAME.fullmatch(str(name)) and found):
             raise UsageError(f"Slot {name!r} needs a plain name, and a value that the instruction has as whole words.")
-        spans += found[-1:] * bool(SECRET.search(name.replace("_", " ")))
+        spans += found[-1:] * bool(_names_a_secret(name))
     lifted = _lift(engine, vault, instruction, target, *spans)
 
     def hidden(name: str, value: str) -> str:
-        in_the_open = occurrences(lifted, value, any_case=True) and not SECRET.search(name.replace("_", " "))
+        in_the_open = occurrences(lifted, value, any_case=True) and not _names_a_secret(name)
         return value if in_the_open else vault.reference_of(value) or value
 
     return lifted, slots and {name: hidden(name, value) for name, value in slots.items()}
+
+
+def _names_a_secret(slot: str) -> bool:
+    return bool(SECRET.search(slot.replace("_", " ")) or {"pw", "pwd", "pass"} & set(slot.lower().split("_")))
 
 
 def _repeat(engine: Engine, task: Task, holder: KeyHolder, run: str) -> Result:

@@ -18,8 +18,8 @@ from skillstream.skills.labels import suits
 from skillstream.skills.lists import FLAT_NAME, unflatten
 from skillstream.skills.secrets import REFERENCE, reference
 from skillstream.skills.template import occurrences
-from skillstream.skills.view import View
-from skillstream.skills.vocabulary import SECRET, SIGNS_IN, plain
+from skillstream.skills.view import View, takes_secret
+from skillstream.skills.vocabulary import SIGNS_IN, plain
 
 _MAX_FALSE_FINISHES = 3
 _MAX_HINTS, _HINT_LENGTH = 5, 200
@@ -122,7 +122,7 @@ class Agent:
         elif used := [found[0] for found in REFERENCE.finditer(action.text)]:
             if not set(used) <= set(self.secrets):
                 raise StepError("The task gives no such secret.")
-            if not (view[index].secret or SECRET.search(view.label(index))):
+            if not takes_secret(view, index):
                 raise StepError("A secret may only be typed into a field for a password, PIN, token or key.")
         for commit in self._written:
             if _is_repeat(commit.sent, Sent(action, view, index)):

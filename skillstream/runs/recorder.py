@@ -14,13 +14,14 @@ from skillstream.runs.session import Actor, Commit, Session
 from skillstream.schemas.action import SETTING_VERBS, Action
 from skillstream.schemas.screen import TOGGLE_ROLES
 from skillstream.schemas.trace import Move
-from skillstream.skills.checking import Sent, fault_of, is_writing, refusal
+from skillstream.skills.checking import Sent, fault_of, is_writing
 from skillstream.skills.commits import is_commit, may_commit
 from skillstream.skills.reading import label_of, value_of
 from skillstream.skills.recording import Taken
+from skillstream.skills.refusals import refusal
 from skillstream.skills.secrets import REFERENCE, map_text
 from skillstream.skills.template import occurrences
-from skillstream.skills.view import View
+from skillstream.skills.view import View, takes_secret
 from skillstream.storage.blobs import load_screen
 
 QUIET = 0.12
@@ -95,10 +96,10 @@ class Recorder:
         commit.harmless = bool(self.refused) or step.signs_in
 
     async def _as_reference(self, text: str, index: int) -> str:
-        """Text on its way into a field. What goes into a password field is a secret, whatever it was called."""
+        """Text on its way into a field. What goes into one for a password or token is a secret."""
         session = self._session
         vault, instruction = session.vault, session.task.instruction
-        if not session.view[index].secret or not text or REFERENCE.search(text):
+        if not takes_secret(session.view, index) or not text or REFERENCE.search(text):
             in_the_open = bool(occurrences(instruction, text))
             return (None if in_the_open else vault.reference_of(text)) or vault.conceal(text)
         if known := vault.reference_of(text):

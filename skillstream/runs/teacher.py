@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from skillstream.errors import CompileError, HookError, NotSent, OffTarget, StepError, UsageError
@@ -19,7 +20,7 @@ from skillstream.skills import labels
 from skillstream.skills.binding import moment_of
 from skillstream.skills.checking import showing
 from skillstream.skills.expecting import is_confirmed
-from skillstream.skills.lists import unflatten
+from skillstream.skills.lists import flatten, unflatten
 from skillstream.skills.recording import unfold
 from skillstream.skills.slotting import find_slots
 from skillstream.skills.tables import find_tables
@@ -60,7 +61,12 @@ class Teacher:
         session = self._session
         if not session.is_open():
             raise UsageError("This lesson is over. Take steps inside its block.")
-        if order.label is not None and not (isinstance(order.label, str) and order.label.strip()):
+        try:
+            msgspec.json.decode(msgspec.json.encode(order), type=Order)
+        except (ValueError, TypeError) as error:
+            raise StepError(f"A step's arguments are of the wrong type: {error}.") from None
+        needs_label = order.action is None or order.action.verb not in ("type", "press", "scroll", "back", "read_table")
+        if not (order.label or "").strip() and (needs_label or order.label is not None):
             raise StepError("A label must be text that is not empty.")
         session.restart_clock()
         while True:
@@ -95,13 +101,13 @@ class Teacher:
         session = self._session
         trace = session.trace("lesson", self._slots, expects=self._expects)
         taken = unfold(trace, await self._context.views(trace))
-        if self._slots is None and session.target.verify:
+        if self._slots is None:
             with suppress(CompileError):  # the compiler will say it
                 session.values = unflatten(find_slots(trace.instruction, taken, moment_of(trace)))
         verdict = await Evaluator(self._context.claude).evaluate(session, by_model=False)
         if verdict and not verdict.passed:
             await session.stop("verify_failed", verdict.reason)
-        elif verdict or self._expects or is_confirmed(taken):
+        elif verdict or self._expects or is_confirmed(taken, flatten(session.values)):
             await session.finish("verified" if verdict else "completed", "done", "The lesson did its task.", trace)
         else:
             advice = "Nothing on the screen shows that the task was done. Add an expect step, or a verify hook."

@@ -48,8 +48,10 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     """The app answered the write by sending the browser on. A form that comes straight back was not taken."""
     downloads: bool = False
     signs_in: bool = False
-    alarms: bool = False
-    """The app showed an error or a warning even when all went well."""
+    announces: bool = False
+    """Its first mark is the app's own message."""
+    alarms: tuple[str, ...] = ()
+    """The errors and warnings that the app showed even when all went well."""
 
     @property
     def confirms(self) -> bool:

@@ -66,8 +66,8 @@ class Target:
             raise UsageError("The address holds a password, which would be logged. Sign in with `skillstream login`.")
         if self.gate not in ("probation", "strict"):
             raise UsageError(f'A target\'s gate is "probation" or "strict", not {self.gate!r}.')
-        if not (self.timeout > 0 and self.hook_timeout > 0):
-            raise UsageError("A target's timeout and hook_timeout must be above 0 seconds.")
+        if not all(isinstance(each, int | float) and each > 0 for each in (self.timeout, self.hook_timeout)):
+            raise UsageError("A target's timeout and hook_timeout must be numbers of seconds above 0.")
         if not (isinstance(self.devices, int) and self.devices >= 1) or (self.attach and self.devices > 1):
             raise UsageError("A target's devices must be a whole number above 0, and 1 if it attaches to a browser.")
         for hook in ("verify", "reset", "approve"):

@@ -16,12 +16,11 @@ from skillstream.skills.lists import flatten, parts_of
 from skillstream.skills.recording import Taken
 from skillstream.skills.secrets import REFERENCE
 from skillstream.skills.slotting import GIVING_VERBS, conversion_of, find_slots, fresh_name
-from skillstream.skills.template import abstract, escape, fold, literal, occurrences, punch, slots_in
+from skillstream.skills.template import abstract, escape, fold, is_quoted, literal, occurrences, punch, slots_in
 from skillstream.skills.values import Moment, types_of
 from skillstream.skills.vocabulary import RELATIVE_TIME, words
 from skillstream.skills.wording import equal_values, likest, phrase, shortened
 
-_DATE_OR_TIME = re.compile(r"\d+[-/.:]\d+")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
 
 
@@ -84,6 +83,13 @@ def _afresh(trace: Trace, taken: Sequence[Taken]) -> Binding:
     conversions = {
         name: conversion_of(name, text, _open_to(name, written, taken), moment) for name, text in written.items()
     }
+    # Digits that were quoted and typed as they stand may be a postcode or an order's number, which nothing may tidy.
+    as_written = {
+        name
+        for name, text in written.items()
+        if any(is_quoted(instruction, *at) for at in occurrences(instruction, text))
+    }
+    conversions |= {name: None for name in as_written if _is_code(written[name], conversions[name])}
     binding = Binding(dict(written), {}, (phrasing,))
     for name, conversion in conversions.items():
         plain = next(kind for kind in types_of(written[name], moment) if kind in ("secret", "email", "url", "text"))
@@ -99,6 +105,15 @@ def _afresh(trace: Trace, taken: Sequence[Taken]) -> Binding:
         _grouped(name, flat, records, name in optional) for name in dict.fromkeys(parts_of(n)[0] for n in written)
     )
     return binding
+
+
+def _is_code(text: str, conversion: Conversion | None) -> bool:
+    if conversion is None or not text.isdigit():
+        return False
+    return all(
+        given_text(step) == text and step.before[step.move.element or 0].role != "spinbutton"
+        for step in conversion.uses
+    )
 
 
 def _open_to(name: str, values: dict[str, str], taken: Sequence[Taken]) -> list[Taken]:
@@ -195,7 +210,7 @@ def _check_literal(trace: Trace, step: Taken, template: str, binding: Binding) -
     wording = literal(binding.phrasings[0])
     if fold(rest) in fold(wording):
         return
-    if _DATE_OR_TIME.search(rest) and (relative := RELATIVE_TIME.search(wording)):
+    if any(map(str.isdigit, rest)) and (relative := RELATIVE_TIME.search(wording)):
         raise CompileError(f'{said}, which may stand for "{relative[0]}". Name that as a slot, or write the date.')
     invented = set(words(rest)) - set(words(wording))
     if trace.source == "model" and step.move.action.verb == "type" and invented and not step.move.replayed:

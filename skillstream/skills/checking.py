@@ -8,12 +8,8 @@ from skillstream.schemas.action import Action
 from skillstream.schemas.screen import HIDDEN_VALUE, Element, Request
 from skillstream.schemas.skill import Effect, Mark, Place, State
 from skillstream.schemas.slot import Values
-from skillstream.skills.template import fill, fold, matcher, slots_in
+from skillstream.skills.template import fill, fold, matcher
 from skillstream.skills.view import View
-from skillstream.skills.vocabulary import BREAKS, REFUSES
-
-_REFUSING_STATUSES = (400, 409, 422)
-_MESSAGE_LENGTH = 300
 
 
 @dataclass(frozen=True)
@@ -142,7 +138,7 @@ def unmet_effect(effect: Effect, sent: Sent, view: View, values: Values) -> str:
         return "The app still asks to sign in."
     if effect.downloads and len(screen.files) <= len(before.files):
         return "No file was downloaded."
-    if effect.writes and not effect.marks and not any(request.write for request in screen.requests):
+    if effect.writes and all(mark.change == "shown" for mark in effect.marks) and not own_writes(view):
         return "Nothing was sent to the app."
     for mark in effect.marks:
         if not has_happened(mark, sent, view, values):
@@ -154,26 +150,26 @@ def unmet_effect(effect: Effect, sent: Sent, view: View, values: Values) -> str:
 def fault_of(view: View) -> str:
     """How the page, or a write to the app, failed."""
     status = view.screen.status
-    if _is_failure(status):
+    if is_failure(status):
         return f"The page answered with HTTP {status}." if status else "The page could not be loaded."
-    for request in _own_writes(view):
-        if _is_failure(request.status):
+    for request in own_writes(view):
+        if is_failure(request.status):
             return f"The app answered with HTTP {request.status}." if request.status else "The app's reply was lost."
     return ""
 
 
-def _own_writes(view: View) -> list[Request]:
+def own_writes(view: View) -> list[Request]:
     """Writes to other hosts are analytics, unless the app makes no others."""
     writes = [request for request in view.screen.requests if request.write]
     return [request for request in writes if not request.foreign] or writes
 
 
-def _is_failure(status: int | None) -> bool:
+def is_failure(status: int | None) -> bool:
     return status is not None and (status == 0 or status >= 400)
 
 
 def is_redirected(view: View) -> bool:
-    return any(300 <= (request.status or 0) < 400 for request in _own_writes(view))
+    return any(300 <= (request.status or 0) < 400 for request in own_writes(view))
 
 
 def is_writing(view: View) -> bool:
@@ -188,51 +184,3 @@ def new_texts(before: View, view: View) -> list[int]:
         if old[view[index].name] < 0:
             found.append(index)
     return found
-
-
-def complaints(sent: Sent, view: View, values: Values) -> list[str]:
-    """Error messages that came with the action."""
-    found = new_texts(sent.before, view)
-    if view.screen.page != sent.before.screen.page or _own_writes(view):
-        found += [index for index in view.texts if view[index].tone == "error" and index not in found]
-
-    def complains(index: int) -> bool:
-        text = view[index].name
-        for value in values.values():
-            text = text.replace(value, " ")
-        worded = bool(view[index].tone or view.item(index) is None) and bool(REFUSES.search(text))
-        return not view[index].column and (view[index].tone == "error" or worded)
-
-    return list(dict.fromkeys(view[index].name for index in found if view[index].role != "link" and complains(index)))
-
-
-def refusal(sent: Sent, view: View, values: Values) -> str:
-    """The app's own words, if it visibly refused the action. Where it may have broken instead, nothing."""
-    statuses = [view.screen.status, *(request.status for request in view.screen.requests if not request.foreign)]
-    writes = [request.status for request in _own_writes(view)]
-    if view.busy or any(status is not None and (status == 0 or status >= 500) for status in statuses + writes):
-        return ""
-    rejected = bool(writes) and all(map(_is_failure, writes))
-    if not rejected and any(map(_is_failure, statuses)):
-        return ""
-    said = complaints(sent, view, values)
-    if rejected and not said:
-        said = [view[index].name for index in new_texts(sent.before, view)][:3] or [f"HTTP {writes[0]}"]
-    same_form = acted_on(sent, view) is not None and _has_same_headings(sent.before, view, values)
-    if not (same_form or (rejected and writes[0] in _REFUSING_STATUSES)):
-        return ""
-    return "" if not rejected and BREAKS.search(" ".join(said)) else " ".join(said)[:_MESSAGE_LENGTH]
-
-
-def _has_same_headings(before: View, view: View, values: Values) -> bool:
-    """A form that came straight back may be headed by the very name that it refused."""
-    returned = view.screen.page != before.screen.page and view.path == before.path and not is_redirected(view)
-    given = set(map(fold, values.values())) if returned else set()
-    old, new = ([text for text in each.headings[:-1] if fold(text) not in given] for each in (before, view))
-    return old == new
-
-
-def any_sign(effect: Effect, sent: Sent, view: View, values: Values) -> bool:
-    """Whether anything of the request's own values has shown up, so that the commit may have worked in part."""
-    marks = (mark for mark in effect.marks if mark.change != "shown")
-    return any(slots_in(mark.text) and has_happened(mark, sent, view, values) for mark in marks)

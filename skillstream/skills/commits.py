@@ -3,10 +3,10 @@
 import re
 
 from skillstream.schemas.action import SETTING_VERBS, Action
-from skillstream.skills.checking import Sent
+from skillstream.skills.checking import Sent, new_texts
 from skillstream.skills.locating import leads_away, signal
 from skillstream.skills.view import View, path_of
-from skillstream.skills.vocabulary import CHANGES_DATA, DISMISSALS, NOUNS, SEARCHES, SHOWS, plain
+from skillstream.skills.vocabulary import CHANGES_DATA, DISMISSALS, NOUNS, SEARCHES, SHOWS, plain, says_done
 
 _MOVING_KEYS = frozenset({"tab", "shift+tab", "escape", "pageup", "pagedown", "home", "end"})
 _ARROW_KEYS = frozenset({"arrowup", "arrowdown", "arrowleft", "arrowright"})
@@ -45,16 +45,40 @@ def is_commit(sent: Sent, after: View, *, typed: bool) -> bool:
     if leads_away(before, index):
         # A link that ends elsewhere than it pointed was redirected, as one that does something usually is.
         arrived = after.path.rstrip("/") == path_of(element.link).rstrip("/")
-        return not (arrived or len(after.screen.files) > len(before.screen.files))
+        return _acts(before, index, after) or not (arrived or len(after.screen.files) > len(before.screen.files))
     if wrote:
         return True
     if element.expanded is not None or element.role in ("tab", "option") or action.verb == "download":
         return False
     if element.role == "searchbox" or SEARCHES.fullmatch(plain(label)) or _in_search_form(before, index):
         return False
-    if SHOWS.match(label):
+    if SHOWS.match(label) and all(before[gone].name == label for gone in new_texts(after, before)):
         return False
     return typed or not _opens_something(before, after)
+
+
+def _acts(before: View, index: int, after: View) -> bool:
+    """Whether a link that names a record did something to it: its list came back changed, or the app said so."""
+    element, item = before[index], before.item(index)
+    if not re.search(r"[\d?]", signal(before, index, "link")) or element.name.isdigit():
+        return False
+    fresh = [after[i] for i in new_texts(before, after) if after.item(i) is None]
+    if any(
+        says_done(each.name) and (each.tone or len(each.name.split()) <= 3) and not re.search(r"\d", each.name)
+        for each in fresh
+    ):
+        return True
+    repeats = sum(e.role == "link" and e.name == element.name for e in before.elements) > 1
+    has_record = item is not None and any(not before.is_control(i) for i in before.inside(item) if i in before.texts)
+    kept = {e.link for e in before.elements if e.name == element.name} & {e.link for e in after.elements}
+    same_form = sum(map(before.is_input, before.inside(-1))) == sum(map(after.is_input, after.inside(-1)))
+    return (
+        (repeats or has_record)
+        and bool(kept)
+        and same_form
+        and after.headings == before.headings
+        and not before.names_item(index)
+    )
 
 
 def _sounds_like_a_change(view: View, index: int) -> bool:

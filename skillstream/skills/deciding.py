@@ -13,7 +13,7 @@ from skillstream.schemas.locator import Locator, Weights
 from skillstream.schemas.outcome import Deviation
 from skillstream.schemas.skill import Skill, State, Step
 from skillstream.schemas.slot import Value
-from skillstream.skills import asides, checking
+from skillstream.skills import asides, checking, refusals
 from skillstream.skills.checking import Sent
 from skillstream.skills.decisions import Act, Advance, Decision, Done, Progress, Stop, Wait
 from skillstream.skills.dialogs import obstacle
@@ -22,9 +22,9 @@ from skillstream.skills.locating import Found, Missing, locate
 from skillstream.skills.reading import locate_value, value_of
 from skillstream.skills.repeating import locate_turn
 from skillstream.skills.tables import Further, Reading, locate_table, read_on
-from skillstream.skills.template import fill, fold
+from skillstream.skills.template import fill, fold, split
 from skillstream.skills.view import View
-from skillstream.skills.vocabulary import WORKING
+from skillstream.skills.vocabulary import TOGGLES, WORKING
 
 SIGN_IN = "The app asks to sign in. Sign in with `skillstream login`, then run the task again."
 
@@ -80,10 +80,8 @@ class Decider:
         (state, sent), step, values = progress.awaited, progress.awaited[0].step, progress.values
         effect = step.effect
         unmet = checking.unmet_effect(effect, sent, view, values)
-        stayed = view.path == sent.before.path
-        if step.commit and not unmet and stayed and not effect.alarms:
-            errors = [view[i].name for i in checking.new_texts(sent.before, view) if view[i].tone == "error"]
-            unmet = f'The app says: "{errors[0]}"' if errors else ""
+        objection = refusals.objection(effect, sent, view, values) if step.commit else ""
+        unmet = f'{unmet} The app says: "{objection}"'.strip() if objection else unmet
         restless = any(self.skill.state(name).restless for name in state.next)
         if not unmet:
             if step.commit and (checking.is_writing(view) or (view.busy and not restless and not late)):
@@ -95,16 +93,22 @@ class Decider:
         if _needs_sign_in(view) and not sent.before.asks_to_sign_in:
             return Stop(state, "login_required", SIGN_IN)
         is_setting = step.action.verb in SETTING_VERBS and not step.commit
-        refused = "" if is_setting else checking.refusal(sent, view, values)
-        if refused and not checking.any_sign(effect, sent, view, values):
+        refused = "" if is_setting else refusals.refusal(sent, view, values)
+        if refused and not refusals.any_sign(effect, sent, view, values):
             if not late and not checking.new_texts(sent.before, view):
                 return Wait()  # the status has come, and the app's words may follow
             return Stop(state, "app_refused", f'The app refused: "{refused}"')
         if checking.fault_of(view):
             return Stop(state, "app_error", unmet)
+        if objection and view.screen.page != sent.before.screen.page:
+            return Stop(state, "app_error", unmet)
         if clearing := self._known_dialog(progress, view):
             return clearing
-        return Stop(state, "unconfirmed" if step.commit else "drift", unmet) if late else Wait()
+        return (
+            Stop(state, "app_error" if objection else "unconfirmed" if step.commit else "drift", unmet)
+            if late
+            else Wait()
+        )
 
     def _known_dialog(self, progress: Progress, view: View) -> Act | None:
         for state in self.skill.states:
@@ -189,6 +193,12 @@ class Decider:
                 return Stop(state, "blocked", f"The {view.describe(index)} is disabled.")
             if action.verb == "select" and fold(action.text) not in map(fold, view[index].options):
                 return Stop(state, "not_found", f'"{view.label(index)}" has no option "{action.text}".')
+        if step.commit and index is not None and (reached := _reached(step, view, progress.values)):
+            # Sent now, a toggle would undo the task, and nothing could confirm any other commit.
+            if TOGGLES.search(view.label(index)) and (step.effect.marks[0].near or not step.effect.marks[0].listed):
+                return Advance(state, self.onward(progress, state), action, index)
+            if step.effect.marks[0].near:
+                return Stop(state, "blocked", f'The row shows "{reached}" already.')
         if step.commit:
             lapses = (checking.unmet_setting(each, view, loosely=True) for each in progress.settings)
             if lapse := next(filter(None, lapses), ""):
@@ -230,6 +240,15 @@ class Decider:
         """Whether the state is on the skill's own way through a sign-in form."""
         steps = [each.step for each in self.skill.states[self.skill.states.index(state) :] if each.step]
         return next((step.effect.signs_in for step in steps if step.commit), False)
+
+
+def _reached(step: Step, view: View, values: dict[str, str]) -> str:
+    """The fixed text, such as "On", that the commit is to bring about, if the screen shows it already."""
+    marks = step.effect.marks
+    is_state = (
+        len(marks) == 1 and marks[0].change == "appears" and not (step.effect.announces or split(marks[0].text)[1])
+    )
+    return fill(marks[0].text, values) if is_state and checking.showing(marks[0], view, values) else ""
 
 
 def _needs_sign_in(view: View) -> bool:

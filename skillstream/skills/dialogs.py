@@ -2,7 +2,7 @@
 
 from skillstream.skills.locating import leads_away
 from skillstream.skills.view import View
-from skillstream.skills.vocabulary import DECIDES, DISMISSALS, plain
+from skillstream.skills.vocabulary import DISMISSALS, INTERRUPTS, plain
 
 _ANSWERS = frozenset({"reject", "reject all", "decline", "decline all", "skip", "ablehnen", "alle ablehnen", "拒绝"})
 
@@ -24,7 +24,7 @@ def dismissal(view: View, layer: int) -> int | None:
     for each in layers:
         inside = view.inside(each)
         controls = {plain(view[i].name): i for i in inside if view.is_control(i) and not leads_away(view, i)}
-        decides = DECIDES.search(" ".join(view[i].name for i in inside)) and "cookie" not in summary(view, each).lower()
+        decides = len(controls) > 1 and not INTERRUPTS.search(" ".join(view[i].name for i in inside))
         for label in DISMISSALS:
             if label in controls and not view[controls[label]].disabled and not (decides and label in _ANSWERS):
                 return controls[label]

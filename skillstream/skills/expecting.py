@@ -11,12 +11,24 @@ from msgspec.structs import replace
 from skillstream.schemas.action import SETTING_VERBS
 from skillstream.schemas.skill import Effect, Mark, Place
 from skillstream.schemas.slot import Values
-from skillstream.skills.checking import Sent, complaints, has_happened, is_redirected, new_texts, showing, unmet_setting
+from skillstream.skills.checking import Sent, has_happened, is_redirected, new_texts, showing, unmet_setting
 from skillstream.skills.describing import mask_path
 from skillstream.skills.recording import Taken
-from skillstream.skills.template import abstract, fold, is_quoted, is_usable, literal, occurrences, slots_in
+from skillstream.skills.refusals import complaints
+from skillstream.skills.template import (
+    ID,
+    abstract,
+    escape,
+    fold,
+    is_quoted,
+    is_usable,
+    literal,
+    occurrences,
+    slots_in,
+    split,
+)
 from skillstream.skills.view import View
-from skillstream.skills.vocabulary import AGE, CLOCK, WORKING
+from skillstream.skills.vocabulary import AGE, CLOCK, WORKING, says_done
 
 _MAX_MARK = 400
 """Characters outside the slots. Longer text is content that is likely to differ next time."""
@@ -98,7 +110,11 @@ def effect_of(sent: Sent, after: View, known: Known, *, commit: bool, marked: bo
         redirects=commit and after.screen.page != before.screen.page and is_redirected(after),
         downloads=len(after.screen.files) > len(before.screen.files),
         signs_in=signs_in,
-        alarms=commit and bool(complaints(sent, after, known.values)),
+        alarms=tuple(
+            known.template(after[i].name) or escape(after[i].name)
+            for i in complaints(sent, after, known.values)
+            if commit
+        ),
         place=(place_of(after, before, known) or place_of(after, None, known)) if moved and commit else None,
     )
     if sent.action.verb in SETTING_VERBS:
@@ -109,16 +125,45 @@ def effect_of(sent: Sent, after: View, known: Known, *, commit: bool, marked: bo
     if signs_in or effect.downloads or not marked:
         return effect
     messages, others = _evidence(sent, after, known)
+    effect = replace(effect, announces=bool(messages))
     if effect.holds or (messages and (slots_in(messages[0].text) or not slots_in("".join(m.text for m in others)))):
         return replace(effect, marks=tuple(messages[:1]))
+    if not (messages or others) and effect.redirects:
+        return replace(effect, marks=tuple(islice(_kept_fields(sent, after, known), 1)))
+    if others and _replaces(others[0], sent.before, after, known):
+        others = [replace(others[0], change="shown")]
     # With the values themselves as evidence, it does no harm if an earlier run's message is still showing.
     return replace(effect, marks=(*(replace(mark, change="shown") for mark in messages[:1]), *others[:1]))
 
 
-def is_confirmed(taken: Sequence[Taken]) -> bool:
+def _replaces(mark: Mark, before: View, after: View, known: Known) -> bool:
+    """Whether the value took another's place rather than joining a list. Setting it to what it is then succeeds too."""
+    names = set(slots_in(mark.text))
+    names_its_row = names & known.picking and names - known.picking
+    is_state = mark.near or names_its_row or (not mark.listed and literal(mark.text).strip())
+    same_size = after.path == before.path and len(after.texts) == len(before.texts)
+    return mark.change == "appears" and bool(is_state and slots_in(mark.text)) and same_size
+
+
+def _kept_fields(sent: Sent, after: View, known: Known) -> Iterator[Mark]:
+    """Fields that hold a typed value on a page that was fetched anew, so that it can only have come from the app."""
+    typed = {element.value for element in sent.before.elements if element.role == "textbox"}
+    for index, element in enumerate(after.elements):
+        if element.role == "textbox" and element.value in typed and slots_in(text := known.template(element.value)):
+            yield Mark(text, "shown", element.role, near=_row_name(after, index, text, known))
+
+
+def is_confirmed(taken: Sequence[Taken], values: Values) -> bool:
     """Whether the screens show that the last commit of a trace did something."""
     for step in [step for step in taken if step.commit][-1:]:
-        return effect_of(step.sent, step.after, Known({}), commit=True, marked=True, signs_in=step.signs_in).confirms
+        return effect_of(
+            step.sent,
+            step.after,
+            Known(values, picking=frozenset(values)),
+            commit=True,
+            marked=True,
+            signs_in=step.signs_in,
+        ).confirms
     return True
 
 
@@ -126,7 +171,8 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
     """The app's new messages, and the other changes that the step made, each with the most telling first."""
     before = sent.before
     stayed = after.path == before.path
-    fresh = new_texts(before, after)
+    in_row = _new_in_row(sent, after, known)
+    fresh = list(dict.fromkeys([*in_row, *new_texts(before, after)]))
     options = {fold(option) for element in before.elements for option in element.options}
     gone = [index for index in new_texts(after, before) if stayed and before.layer(index) is None]
 
@@ -153,6 +199,7 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
         )
 
     notices = [index for index in fresh if after[index].tone == "notice" and after[index].role != "link"]
+    notices = notices or [index for index in fresh if _reads_as_a_message(after, index, known)]
     messages = proven(Mark(known.template(after[index].name), "appears") for index in notices)
     wording = [index for index in fresh if stayed or after.item(index) is None]
     wording.sort(
@@ -163,21 +210,47 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
         )
     )
     wording = [index for index in wording if not AGE.fullmatch(after[index].name)]
+    steady = [index for index in in_row if not (CLOCK.search(after[index].name) or AGE.fullmatch(after[index].name))]
     counters = [index for index in wording if not CLOCK.search(after[index].name)]
     return messages, (
         of_values(after, fresh, "appears")
         or of_values(before, gone, "vanishes")
-        or proven(Mark(known.template(after[index].name), "appears") for index in wording)
+        or proven(_row_mark(after, index, "appears", known) for index in in_row if index in steady)
+        or proven(_row_mark(after, index, "changes", known) for index in in_row if index in steady)
+        or proven(_row_mark(after, index, "appears", known) for index in wording)
         or proven(Mark(known.template(after[index].name), "changes") for index in counters)
         or proven(_row_mark(before, index, "vanishes", known) for index in gone if not CLOCK.search(before[index].name))
     )
 
 
-def _row_mark(view: View, index: int, change: Literal["appears", "vanishes"], known: Known) -> Mark:
+def _reads_as_a_message(view: View, index: int, known: Known) -> bool:
+    """Plain pages say "Saved." with nothing to set it off. "Updated 3 May" is a record's own history."""
+    element, template = view[index], known.template(view[index].name)
+    stands_alone = element.role in ("text", "heading") and view.item(index) is None and not element.tone
+    is_dated = CLOCK.search(element.name) or (ID in split(template)[1] and "#" not in literal(template))
+    return stands_alone and len(literal(template)) <= _PROSE and says_done(literal(template)) and not is_dated
+
+
+def _new_in_row(sent: Sent, after: View, known: Known) -> list[int]:
+    """The new texts in the row that was acted on. Other rows may say the same, such as "On"."""
+    before, picked = sent.before, Known({name: known.values[name] for name in known.picking})
+    if sent.index is None or (row := before.item(sent.index)) is None:
+        return []
+    old = [before[index].name for index in before.inside(row)]
+    names = [template for template in map(picked.template, old) if slots_in(template)]
+    rows = {after.item(index) for index in showing(Mark(names[0], "shown"), after, known.values)} if names else set()
+    inside = after.inside(found) if len(rows) == 1 and (found := rows.pop()) is not None else ()
+    return [index for index in after.texts if index in inside and after[index].name not in old]
+
+
+def _row_mark(view: View, index: int, change: Literal["appears", "vanishes", "changes"], known: Known) -> Mark:
     """A mark that counts only in the row of the record that was picked, if it stands in that row."""
     text = known.template(view[index].name)
+    return Mark(text, change, listed=view.item(index) is not None, near=_row_name(view, index, text, known))
+
+
+def _row_name(view: View, index: int, text: str, known: Known) -> str:
     picked = Known({name: known.values[name] for name in known.picking - set(slots_in(text))}, known.data)
     row = view.row(index)
     beside = (picked.template(view[i].name) for i in (view.inside(row) if row >= 0 and picked.values else ()))
-    near = next((each for each in beside if slots_in(each) and each != text), "")
-    return Mark(text, change, listed=view.item(index) is not None, near=near)
+    return next((each for each in beside if slots_in(each) and each != text), "")

@@ -6,7 +6,7 @@ from skillstream.schemas.slot import Slot
 from skillstream.skills.grammar import DETERMINERS, FUNCTION_CHARACTERS, FUNCTION_WORDS
 from skillstream.skills.template import QUOTES, fold
 from skillstream.skills.values import Doubt, Moment, is_parsed, read_value
-from skillstream.skills.vocabulary import words
+from skillstream.skills.vocabulary import CHANGES_DATA, words
 
 MAX_UNQUOTED_WORDS = 4
 """Enough for a name. A longer value needs quotes, unless the skill was learned with one as long."""
@@ -77,5 +77,9 @@ def _stands_alone(slot: Slot, value: str) -> bool:
     if slot.words >= PROSE and not slot.proper:
         inner[1:-1] = (word for word in inner[1:-1] if word not in DETERMINERS)
     if FUNCTION_WORDS.intersection(inner):
+        return False
+    # A later word, or a later item of a list, may start another task.
+    rest = value if slot.many else value.partition(" ")[2]
+    if slot.words < PROSE and not is_proper(rest) and (CHANGES_DATA.search(rest) or "skip" in inner):
         return False
     return len(parts) == 1 or is_proper(value) or not (slot.proper or (parts[0][0].isupper() and slot.words == 1))

@@ -6,8 +6,8 @@ from skillstream.skills.labels import suits
 from skillstream.skills.locating import in_rows
 from skillstream.skills.secrets import REFERENCE
 from skillstream.skills.template import fill
-from skillstream.skills.view import View
-from skillstream.skills.vocabulary import CHANGES_DATA, SECRET, are_synonyms, plain
+from skillstream.skills.view import View, takes_secret
+from skillstream.skills.vocabulary import CHANGES_DATA, are_synonyms, plain
 
 
 def step_in_words(step: Step, values: Values) -> str:
@@ -26,7 +26,7 @@ def may_stand_in(step: Step, view: View, index: int, values: Values) -> bool:
         return False
     if action.verb == "read_table" or locator.nth is not None:
         return False
-    if REFERENCE.search(fill(action.text, values)) and not (view[index].secret or SECRET.search(new)):
+    if REFERENCE.search(fill(action.text, values)) and not takes_secret(view, index):
         return False
     does, did = CHANGES_DATA.search(new), CHANGES_DATA.search(old)
     return view.is_input(index) or not does or bool(did and (does[0] == did[0] or are_synonyms(does[0], did[0])))

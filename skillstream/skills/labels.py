@@ -57,7 +57,9 @@ def only(view: View, found: list[int], verb: Verb, label: str, near: str | None)
     where = f' near "{near}"' if near else ""
     if found:
         listed = "; ".join(view.describe(index) for index in found[:_LISTED])
-        raise StepError(f'{len(found)} elements match "{label}"{where}: {listed}. Add role=, near= or nth=.')
+        raise StepError(
+            f'{len(found)} elements match "{label}"{where}: {listed}. Tell them apart by role=, near= or nth=.'
+        )
     pool = view.inside(-1 if view.modal is None else view.modal)
     labels = [view.label(index) for index in pool if view.is_control(index) and suits(view, index, verb)]
     close = get_close_matches(label, list(dict.fromkeys(filter(None, labels))), _LISTED, cutoff=0.2)

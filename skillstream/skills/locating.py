@@ -53,9 +53,9 @@ def locate(
 
     for near in locator.near:
         if slots_in(near.text) and not anchors(near, view, values):
-            return Missing("not_found", f'No row matches "{fill(near.text, values)}".')
+            return Missing("not_found", f'No row matches "{_asked_for(near.text, values)}".')
     found = in_rows(locator, view, values, (index for index in named if _is_pinned(locator, view, values, index)))
-    row = next((fill(near.text, values) for near in locator.near if slots_in(near.text)), None)
+    row = next((_asked_for(near.text, values) for near in locator.near if slots_in(near.text)), None)
     if row is not None and (rows := _rows_named(locator, view, values)) > 1:
         return Missing("ambiguous", f'{rows} rows match "{row}". Name the one you mean more exactly.')
     if found and row is not None:
@@ -68,6 +68,10 @@ def locate(
         return Found(renamed[0], f'{wanted} is now "{view.label(renamed[0])}"')
     where = "".join(f' near "{fill(near.text, values)}"' for near in locator.near)
     return Missing("drift", f"There is no {wanted}{where}.")
+
+
+def _asked_for(template: str, values: Values) -> str:
+    return " ".join(values[name] for name in slots_in(template))
 
 
 def kin(view: View, role: str) -> list[int]:
@@ -249,7 +253,7 @@ def _only(view: View, found: list[int], name: str) -> Found | Missing:
         return Found(found[0])
     if found:
         return Missing("ambiguous", f'{len(found)} rows match "{name}". Name the one you mean more exactly.')
-    return Missing("not_found", f'No row matches "{name}".')
+    return Missing("not_found", f'Nothing here is called "{name}".')
 
 
 def _best(

@@ -137,18 +137,22 @@ def read_spans(text: str, spans: Sequence[tuple[Slot, int, int]], moment: Moment
     values: dict[str, Value] = {}
     places, ambiguity = {}, ""
     for slot, start, end in spans:
+        quoted = is_one_quotation(text[start:end]) and not (slot.many or slot.type == "record")
+        # A secret is lifted even from a request that is in doubt, and a "!" at its end is a part of it.
+        shouts = raw_secrets and slot.type == "secret" and not quoted and text[end:] == "!"
+        places[slot.name] = (start + quoted, end - quoted + shouts)
+    for slot, start, end in spans:
         span = text[start:end]
-        quoted = is_one_quotation(span) and not (slot.many or slot.type == "record")
-        places[slot.name] = (start + quoted, end - quoted)
+        quoted = places[slot.name][0] > start
         try:
             value = _raw(span, quoted) if raw_secrets and slot.type == "secret" else read_slot(slot, span, moment)
         except Ambiguous as doubt:
             ambiguity = ambiguity or str(doubt)
             continue
         except Doubt as doubt:
-            return Parse(doubt=str(doubt))
+            return Parse(spans=places, doubt=str(doubt))
         if values.setdefault(slot.name, value) != value:
-            return Parse(doubt=f"It gives two values for {slot.name}.")
+            return Parse(spans=places, doubt=f"It gives two values for {slot.name}.")
     return Parse(spans=places, doubt=ambiguity, ambiguous=True) if ambiguity else Parse(values, places)
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from skillstream.schemas.action import SETTING_VERBS
 from skillstream.schemas.trace import Move, Trace
-from skillstream.skills.checking import Sent, refusal
+from skillstream.skills.checking import Sent
 from skillstream.skills.commits import closes_layer, is_commit, is_dismissal
+from skillstream.skills.refusals import refusal
 from skillstream.skills.view import View, is_password
 from skillstream.skills.vocabulary import CLOCK
 

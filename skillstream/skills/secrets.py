@@ -27,6 +27,7 @@ _LINK = r"(?P<link>\s*[:=：]\s*|\s+(?:is|to|as|ist|auf|lautet)\s+|\s*(?:是|为
 _AFTER = re.compile(rf"(?:{SECRET.pattern}){_WHOSE}(?:{_LINK}|\s+|(?<=[码令牌])){_VALUE}", re.IGNORECASE | re.DOTALL)
 _AS = re.compile(rf"(?P<link>as)\s+(?:(?:the|my|her|his|its|new)\s+)*(?:{SECRET.pattern})", re.IGNORECASE)
 _BEFORE = re.compile(rf"(?<!\S){_VALUE}\s+{_AS.pattern}", re.IGNORECASE)
+_NEXT_WORD = re.compile(r" ([^\s\"“”]+?)(?=[.,;]?(?:\s|\Z))")
 _INTRODUCED = re.compile(r"(?:\b(?:with|and|using|mit|und)(?:\s+(?:the|my|dem))?|[,;/])\s*\Z", re.IGNORECASE)
 
 
@@ -54,8 +55,15 @@ def called_secret(instruction: str) -> list[tuple[int, int]]:
             plain_word = value.isalpha() and (value.islower() or value.istitle())
             meant = found["link"] or _INTRODUCED.search(instruction[max(found.start() - 20, 0) : found.start()])
             if quoted or not plain_word or (meant and value.lower() not in FUNCTION_WORDS | {"of"}):
-                spans.add((start + quoted, end - quoted))
+                spans.add((start + quoted, end - quoted if quoted or not meant else _phrase_end(instruction, end)))
     return sorted(spans)
+
+
+def _phrase_end(instruction: str, end: int) -> int:
+    """A passphrase without quotes runs on to the end of its clause."""
+    while (word := _NEXT_WORD.match(instruction, end)) and word[1].lower() not in FUNCTION_WORDS | {"of", "an", "ein"}:
+        end = word.end()
+    return end
 
 
 def map_text(value: T, change: Callable[[str], str], *, keep: frozenset[str] = frozenset()) -> T:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from skillstream.errors import CompileError
 from skillstream.skills.converting import Conversion, convert, given_text
+from skillstream.skills.reading import label_of
 from skillstream.skills.recording import Taken
 from skillstream.skills.template import is_quoted, occurrences
 from skillstream.skills.values import Doubt, Moment, read_value, types_of
@@ -68,6 +69,9 @@ def _verbatim(instruction: str, taken: Sequence[Taken]) -> dict[str, str]:
             is_record = step.before[index].column or (step.before.item(index) is not None and not step.commit)
             if spans and (is_quoted(instruction, *spans[0]) or (is_record and spans[0][0] > 0)):
                 offers.append((step.before[index].column or "item", step.label))
+        elif action.verb == "read" and index is not None:
+            label = label_of(step.before, index)
+            offers += [("label", label)] * any(start > 0 for start, _ in occurrences(instruction, label))
         for name, value in offers:
             spans = occurrences(instruction, value, any_case=action.verb == "select")
             written = instruction[slice(*spans[0])] if spans else ""

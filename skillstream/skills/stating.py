@@ -163,7 +163,7 @@ class _Walk:
     def _is_incidental(self, taken: Taken, name: str) -> bool:
         """Whether a typed value can only by chance be in this step's label or row."""
         value, index = self.known.values[name], taken.move.element or 0
-        if self._binding.types.get(name) in ("number", "duration"):
+        if value.replace(".", "").isdigit():
             return fold(value) not in (fold(taken.label), fold(taken.move.near))
         submits = taken.commit and taken.before[index].role == "button" and taken.before.item(index) is None
         return submits and fold(value) == fold(taken.label) and any(e.value == value for e in taken.before.elements)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
 from skillstream.schemas.screen import DIALOG_ROLES, FIELD_ROLES, ITEM_ROLES, TOGGLE_ROLES, Element, Screen
-from skillstream.skills.vocabulary import COMMANDS, SIGNS_IN, WORKING, plain
+from skillstream.skills.vocabulary import COMMANDS, SECRET, SIGNS_IN, WORKING, plain
 
 TEXT_ROLES = frozenset({"text", "heading", "cell", "rowheader", "columnheader", "img"})
 PRESSED_ROLES = frozenset({"button", "link", "menuitem", "tab", "option", "treeitem"})
@@ -187,3 +187,9 @@ class View:
         row = [self[i].name for i in self.inside(item) if i != index and self[i].name] if item is not None else []
         context = " | ".join(row[:3]) or self.group(index)
         return f'{said} near "{context[:80]}"' if context else said
+
+
+def takes_secret(view: View, index: int) -> bool:
+    """A password field, or one whose label ends in such a word: "API token", but not "Token name"."""
+    label = plain(view.label(index))
+    return view[index].secret or any(found.end() == len(label) for found in SECRET.finditer(label))

@@ -45,12 +45,28 @@ SECRET = _any_of(
     "密码|口令|令牌",
 )
 REFUSES = _any_of(
-    "already (?:exists?|taken|in use|registered)|(?:is|are) required|invalid|not (?:a )?valid|not allowed|must"
-    "|may not|too (?:short|long|many|common)|please (?:correct|enter|fill|choose|select|provide)|incorrect"
-    "|(?:can(?:not|'t)|can not) be|do(?:es)?(?: not|n't) match|insufficient|denied|rejected|is taken|duplicate"
+    "already (?:exists?|taken|in use|registered)|(?:is|are) required|invalid|not (?:a )?valid|is taken|incorrect"
+    "|not (?:allowed|permitted)|too (?:short|long|many|common)|please correct|wrong (?:(?:user)?name|password)"
+    "|do(?:es)?(?: not|n't) match|insufficient|denied|rejected|(?:was|were) not (?:saved|created|added|sent)"
     "|existiert bereits|ungültig|erforderlich|nicht erlaubt",
     "已存在|无效|必填|不能为空|不允许",
 )
+"""In a new message: the app did not take the form."""
+
+OBJECTS = _any_of("must|may not|can(?:not|'t| not)|please|duplicate|error|sorry|muss|darf nicht|bitte", "必须|不能|请")
+"""The same, but only on a form that came back filled in, since "Please confirm your e-mail" follows a success."""
+
+FAILS = _any_of(
+    "error|failed|failure|could ?n[o']t|unable to|may not|sorry|went wrong|exceeded|fehler|fehlgeschlagen", "错误|失败"
+)
+"""In a new message: it is no success, whatever else it is."""
+
+_DONE = _any_of(
+    "saved|created|added|updated|changed|deleted|removed|sent|submitted|received|posted|placed|renamed|uploaded"
+    "|success(?:ful|fully)?|thanks|thank you|done|gespeichert|erstellt|hinzugefügt|gelöscht|gesendet|erfolgreich|danke",
+    "已保存|已创建|已添加|已删除|已发送|成功",
+)
+_UNDOES = _any_of(r"not?|cannot|never|already|must|should|will|be|\w+n't|nicht|bereits", "未|不|没")
 BREAKS = _any_of(
     "went wrong|(?:server|internal|unexpected|unknown|network|connection) error|an error (?:has )?occurred|oops"
     "|timed? ?out|unavailable|try again|(?:could ?n[o']t|failed to|unable to|error) (?:load|fetch|refresh|reach|show)"
@@ -79,11 +95,14 @@ DISMISSALS = (
 )  # fmt: skip
 """Labels that clear a dialog without consent, purchase or deletion, most cautious first."""
 
-DECIDES = _any_of(
-    "invit(?:e|ation)|request|approv(?:e|al)|call|offer to|application|transfer|payment|unsaved|account|ticket",
-    "邀请|请求|审批",
+INTERRUPTS = _any_of(
+    r"cookies?|consent|privacy|tracking|analytics|personali[sz]\w+|advertis\w+|ads|newsletter|notifications|survey"
+    "|feedback|tour|tutorial|datenschutz|einwilligung|werbung",
+    "隐私|广告|问卷",
 )
-"""In a dialog's text: "Reject" or "Decline" there would answer a question that is the user's to answer."""
+"""In a dialog's text: it is the site's own question. "Reject" in any other might answer a person's request."""
+
+TOGGLES = _any_of("toggle|switch|flip|on ?/ ?off|umschalten", "切换")
 
 _SYNONYMS = [
     {"save", "submit", "save changes", "apply", "apply changes", "update", "done", "speichern", "absenden"},
@@ -108,6 +127,11 @@ RELATIVE_TIME = _any_of(
     "|(?:mon|tues|wednes|thurs|fri|satur|sun)day|heute|morgen|gestern|übermorgen|nächste[nrs]?",
     "今天|明天|昨天|后天|下周",
 )
+
+
+def says_done(text: str) -> bool:
+    """Whether a sentence of the text reports that something was done."""
+    return any(_DONE.search(each) and not _UNDOES.search(each) for each in re.split(r"[.!;:,。！，]", text))
 
 
 def are_synonyms(one: str, other: str) -> bool:

@@ -29,6 +29,8 @@ class Explore:
                 await session.stop("ambiguous", event.reason)
             elif event.task.mode != "learn" or event.task.dry_run:
                 await session.stop("no_skill", event.reason)
+            elif not self._context.claude.available and hint:
+                await session.stop("no_skill", f"{event.reason} With no API key, Claude cannot be asked.")
             elif not self._context.claude.available:
                 await session.stop("no_model", f"{event.reason} {NO_KEY}")
             else:

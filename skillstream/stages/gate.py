@@ -16,6 +16,7 @@ from skillstream.skills.compiling import own_values
 from skillstream.skills.matching import match
 from skillstream.skills.rehearsing import rehearse
 from skillstream.skills.secrets import called_secret
+from skillstream.skills.template import fill, fold, slots_in
 from skillstream.skills.values import Moment
 from skillstream.storage.library import worked
 
@@ -61,7 +62,11 @@ class Gate:
                 events.SkillRejected("The target's gate is strict, and it has no reset hook to try a skill with.")
             )
         else:
-            await emit(events.SkillAccepted(skill, True, f"Learned {skill.name}, on probation until its first replay."))
+            await emit(
+                events.SkillAccepted(
+                    skill, True, f"Learned {skill.name}, on probation until its first replay.{_fixed(skill)}"
+                )
+            )
 
     async def _start_trial(self, event: events.SkillCompiled, emit: Emit) -> None:
         run, now = derive_id(event.run, "trial")[:16], time.time()
@@ -115,7 +120,7 @@ class Gate:
         if skill is None:
             return
         if trial.ok and not any(deviation.level != "moderate" for deviation in trial.deviations):
-            reason = f"Learned {skill.name}: the target was reset, and the skill's trial passed."
+            reason = f"Learned {skill.name}: the target was reset, and the skill's trial passed.{_fixed(skill)}"
             await emit(events.SkillAccepted(skill, False, reason, trial, run=event.parent))
             return
         was_reset = any(self._context.log.read(run=event.run, types=(events.TargetReset,)))
@@ -125,3 +130,10 @@ class Gate:
             else f"Its trial failed. {trial.reason}"
         )
         await emit(events.SkillRejected(reason, trial, undone=was_reset and not trial.ok, run=event.parent))
+
+
+def _fixed(skill: Skill) -> str:
+    """Text that every request gets, which its teacher may have meant for this one alone."""
+    typed = (step.action.text for step in skill.steps if step.action.verb == "type" and not slots_in(step.action.text))
+    fixed = [f'"{fill(text, {})}"' for text in typed if fold(text) not in fold(skill.phrasings[0])]
+    return f" It always types {', '.join(fixed)}." if fixed else ""

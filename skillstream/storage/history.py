@@ -5,7 +5,14 @@ from msgspec.structs import replace
 
 from skillstream.errors import UsageError
 from skillstream.events.protocols import Log
-from skillstream.events.types import RunFinished, SecretErased, SkillAccepted, SkillRejected, TaskSubmitted
+from skillstream.events.types import (
+    RunFinished,
+    SecretErased,
+    SkillAccepted,
+    SkillDiscarded,
+    SkillRejected,
+    TaskSubmitted,
+)
 from skillstream.schemas.outcome import Result
 from skillstream.schemas.task import Task
 
@@ -21,8 +28,9 @@ class Run(Struct, frozen=True):
 
 def read_run(log: Log, run: str) -> Run:
     """A run, with the result that its user gets: its own outcome, and what the gate then did."""
-    task, result, verdict, notes = None, None, None, []
-    for _, event in log.read(run=run, types=(TaskSubmitted, RunFinished, SkillAccepted, SkillRejected, SecretErased)):
+    task, result, verdict, notes = None, None, None, {}
+    told = (TaskSubmitted, RunFinished, SkillAccepted, SkillRejected, SkillDiscarded, SecretErased)
+    for _, event in log.read(run=run, types=told):
         match event:
             case TaskSubmitted():
                 task = event.task
@@ -31,13 +39,15 @@ def read_run(log: Log, run: str) -> Run:
             case SkillAccepted() | SkillRejected():
                 verdict = event
             case SecretErased(prompted=True):
-                notes = ["A secret was sent to the model before it was known to be one: change it."]
+                notes["secret"] = "A secret was sent to the model before it was known to be one: change it."
+            case SkillDiscarded():
+                notes["skill"] = f"Version {event.version} of the skill was on probation, and is discarded."
     if task is None or not run:
         raise UsageError(f'There is no run "{run}". `skillstream runs` lists them.')
     if result and verdict:
         result = _after_gate(result, verdict)
     if result and notes:
-        result = replace(result, reason=" ".join([result.reason, *notes]))
+        result = replace(result, reason=" ".join([result.reason, *notes.values()]))
     return Run(run, task, result, verdict.reason if verdict else "")
 
 

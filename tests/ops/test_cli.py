@@ -75,6 +75,11 @@ def test_steps_from_a_pipe_end_at_the_first_wrong_one(cli, groups):
     assert groups.writes == []
 
 
+def test_a_lesson_that_breaks_off_after_its_commit_is_unknown_and_not_wrong_usage(cli, groups):
+    result = cli("teach", EDITORS, "--on", groups.address, "--json", given=STEPS + "clik x", status=3)
+    assert (result["outcome"], result["effects"]) == ("unknown", ['click "Save"'])
+
+
 def test_hooks_are_functions_or_commands_that_get_the_task_as_data(cli, groups, tmp_path):
     (tmp_path / "hooks.py").write_text(
         "import json, sys\n"

@@ -1,12 +1,18 @@
 """What all commands share: their options, their client and their output."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from skillstream.errors import SkillstreamError
+
 if TYPE_CHECKING:
+    from skillstream.events.types import Event
     from skillstream.ops.blocking import Client
     from skillstream.ops.config import Config
 
@@ -42,11 +48,36 @@ def configuration() -> "Config":
 
 
 def open_client(*, progress: bool = False) -> "Client":
+    from skillstream.events.types import RunFinished
     from skillstream.ops.blocking import Client
     from skillstream.ops.printing import show_progress
 
-    on_event = show_progress if progress and not option("json") else None
-    return Client(option("home"), broker=option("broker"), config=option("config"), on_event=on_event)
+    ended, quiet = click.get_current_context().meta.setdefault("ended", []), option("json")
+
+    def on_event(event: "Event") -> None:
+        if isinstance(event, RunFinished) and event.kind != "trial":
+            ended.append(event.result)
+        if not quiet:
+            show_progress(event)
+
+    return Client(
+        option("home"), broker=option("broker"), config=option("config"), on_event=on_event if progress else None
+    )
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """If a run is broken off, say how it ended. One that may have changed data is never just wrong usage."""
+    from skillstream.ops.printing import exit_code, result_text
+
+    try:
+        yield
+    except (KeyboardInterrupt, SkillstreamError) as error:
+        for result in (option("ended") or [])[-1:]:
+            if isinstance(error, KeyboardInterrupt) or result.outcome == "unknown":
+                show(result, partial(result_text, result))
+                sys.exit(exit_code(result))
+        raise
 
 
 def show(data: object, text: Callable[[], str]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skillstream.errors import UsageError
-from skillstream.ops.cli.options import headed_option, on_option, open_client, shared, show
+from skillstream.ops.cli.options import headed_option, on_option, open_client, reporting, shared, show
 
 if TYPE_CHECKING:
     from skillstream.schemas.task import Mode
@@ -56,7 +56,7 @@ def run(
     given = _values(values) or None
     if output:
         check_output(output)
-    with open_client(progress=True) as client:
+    with reporting(), open_client(progress=True) as client:
         target = client.config.target(on, headed=True) if headed else on
         result = client.run(
             instruction, on=target, skill=skill, values=given, mode=mode, dry_run=dry_run, key=key, tags=tags
@@ -96,6 +96,7 @@ def teach(instruction: str, on: str, steps: Path | None, slots: list[str], heade
     named = {name: value for name, _, value in (slot.partition("=") for slot in slots)}
     orders = read_steps(steps) if steps else None
     with (
+        reporting(),
         open_client(progress=True) as client,
         client.teach(instruction, on=client.config.target(on, headed=headed), slots=named or None) as lesson,
     ):

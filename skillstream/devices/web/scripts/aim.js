@@ -81,7 +81,7 @@ function reaches(hit, el) {
 
 function* spotsOn(item) {
   const { node } = item;
-  const own = item.aspect === "text" ? childrenOf(node, node.localName).find(hasWords) : null;
+  const own = item.aspect === "text" ? (item.start ?? childrenOf(node, node.localName).find(hasWords)) : null;
   const shapes = own ? [rangeOf(own, own)] : [node, ...(worksByLabel(node) ? node.labels : []), ...node.children];
   for (const shape of shapes) {
     for (const rect of shape.getClientRects()) {

@@ -7,7 +7,8 @@ const WAKING_EVENTS = [
 const FIELD_POLL_MS = 100; // a script that sets a field's value fires no event and mutates nothing
 const MUTATIONS = { subtree: true, childList: true, attributes: true, characterData: true };
 
-const refs = { element: new WeakMap(), text: new WeakMap(), invalid: new WeakMap(), frame: new WeakMap() };
+const ASPECTS = ["element", "text", "invalid", "frame", "section"];
+const refs = Object.fromEntries(ASPECTS.map((aspect) => [aspect, new WeakMap()]));
 const handlesClicks = new WeakSet();
 const invalidFields = new Set();
 let refCount = 0;
@@ -55,8 +56,8 @@ function snapshot() {
   const items = [];
   const list = (item, parent) => {
     const known = refs[item.aspect];
-    item.ref = known.get(item.node) ?? refBase + ++refCount;
-    known.set(item.node, item.ref);
+    item.ref = known.get(item.start ?? item.node) ?? refBase + ++refCount;
+    known.set(item.start ?? item.node, item.ref);
     item.parent = parent;
     item.column ||= parent?.column ?? "";
     item.index = items.push(item) - 1;
@@ -91,7 +92,8 @@ function toElement(item, left, top, focused) {
   const element = { role: item.role, ref: item.ref };
   if (item.parent) element.parent = item.parent.index;
   if (item.name) element.name = item.name;
-  if (item.aspect !== "invalid" && item.parent?.node !== node) {
+  const inherits = item.parent?.node === node && item.parent.aspect !== "section";
+  if (item.aspect !== "invalid" && item.aspect !== "section" && !inherits) {
     const id = node.getAttribute("id");
     if (id) element.id = id.toWellFormed();
     element.kind = kindOf(node, node.localName) + (item.clickable && !item.name ? iconOf(node) : "");

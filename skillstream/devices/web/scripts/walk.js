@@ -16,9 +16,10 @@ class Item {
   clickable = false;
   floating = false;
   state = null; // further fields of the Element
+  start = null; // the text node at which it begins, if it is not the first text of its element
   shape; // the node or range that gives its box. Measuring is the dearest part of a walk, so it is left till last.
 
-  /** `aspect` tells apart the items of one node: the "element" itself, its "text", or why it is "invalid". */
+  /** `aspect` tells apart the items of one node: the "element" itself, its "text", why it is "invalid", and so on. */
   constructor(node, aspect, role, name, shape = node) {
     this.node = node;
     this.aspect = aspect;
@@ -168,17 +169,30 @@ class Walk {
 
   /** The items under an element, with its own text as one of them. */
   #contents(seen) {
-    const { el, tag, shown, inner, style } = seen;
-    const out = [];
+    const { el, tag, style } = seen;
     const children = childrenOf(el, tag);
-    if (!children.length || (tag === "div" && style.contentVisibility === "hidden")) return out;
+    if (!children.length || (tag === "div" && style.contentVisibility === "hidden")) return [];
+    if (!children.some(hasWords)) return sectioned(this.#stretch(seen, children));
+    // In `Name <input> Price <input>` each field has a text of its own.
+    const stretches = [[]];
+    for (const node of children) {
+      stretches.at(-1).push(node);
+      if (FIELD_TAGS.has(node.localName) || node.localName === "button") stretches.push([]);
+    }
+    return stretches.flatMap((stretch) => this.#stretch(seen, stretch));
+  }
+
+  #stretch(seen, children) {
+    const { el, shown, inner, style } = seen;
+    const out = [];
     const own = shown && !inner.mute ? children.filter(hasWords) : [];
     const run = own.length ? new Run(out) : null;
     this.#children(seen, children, out, run);
     if (!run) return out;
-    const shares = run.first > 0 || run.last < out.length || style.display === "contents";
+    const shares = run.first > 0 || run.last < out.length || children.length < el.childNodes.length || style.display === "contents";
     const text = new Item(el, "text", "text", tidy(run.text), shares ? rangeOf(own[0], own.at(-1)) : el);
     text.tone = inner.tone;
+    if (own[0] !== childrenOf(el, seen.tag).find(hasWords)) text.start = own[0];
     text.kids = out.splice(run.first, run.last - run.first, text);
     return out;
   }
@@ -278,6 +292,18 @@ class Walk {
     }
     return item;
   }
+}
+
+/** Groups records that stand one after another with no element round each: a heading, its text, its form. */
+function sectioned(items) {
+  const starts = items.flatMap((item, at) => (item.role === "heading" ? [at] : []));
+  if (starts.length < 2) return items;
+  const parts = starts.map((start, at) => items.slice(start, starts[at + 1]));
+  const roles = (part) => part.map((item) => item.role).filter((role) => role !== "text");
+  const shapes = parts.map((part) => `${part[0].node.localName} ${roles(part)}`);
+  const repeats = (at) => shapes[at].includes(",") && (shapes[at] === shapes[at - 1] || shapes[at] === shapes[at + 1]);
+  const section = (kids) => Object.assign(new Item(kids[0].node, "section", "generic", ""), { kids });
+  return [...items.slice(0, starts[0]), ...parts.flatMap((part, at) => (repeats(at) ? [section(part)] : part))];
 }
 
 function isClipped(el, style, position) {
