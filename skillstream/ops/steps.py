@@ -19,6 +19,8 @@ MAX_BYTES = 1_000_000
 
 _FORMS = {
     "click": "click LABEL",
+    "double_click": "double_click LABEL",
+    "right_click": "right_click LABEL",
     "type": "type LABEL TEXT",
     "select": "select LABEL OPTION",
     "check": "check LABEL [on|off]",
