@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ _PAUSE = 0.2
 """Seconds before the second attempt. The third waits twice as long."""
 _SESSION = 6.0
 """Seconds before a dead member's partitions move: the least that a broker allows by default."""
+_REBALANCE = 2 * _SESSION
+_GLANCE = 2.0
 _RESTART = 1.0
 _STOPPING = 10.0
 
@@ -51,6 +54,7 @@ class Group:
     ) -> None:
         self._name, self._consumes, self._handle, self._given_up = name, tuple(consumes), handle, given_up
         self._cluster, self._follower, self._replica = cluster, follower, replica
+        self._taken, self._busy = 0, False
         self.joined = asyncio.Event()
 
     async def serve(self, topics: Collection[str], folder: Path) -> None:
@@ -59,13 +63,36 @@ class Group:
             app = self._app(topics, folder)
             try:
                 await app.start()
-                await app.wait_for_stopped(app._crashed)
-                _logger.warning("Stage %s lost its group, and joins it again: %r", self._name, app.crash_reason)
+                fault = await self._watch(app, topics)
+                _logger.warning("Stage %s lost its group, and joins it again: %s", self._name, fault)
             except Exception as error:
                 _logger.warning("Stage %s cannot join its group, and tries again: %r", self._name, error)
             finally:
                 await asyncio.wait([asyncio.ensure_future(app.stop())], timeout=_STOPPING)
             await asyncio.sleep(_RESTART)
+
+    async def _watch(self, app: Any, topics: Collection[str]) -> str:
+        """Return when Faust has crashed or, as it can after losing its session, has stopped delivering in silence."""
+        cluster, idle = self._cluster, 0.0
+        while not app.crashed:
+            taken = self._taken
+            await asyncio.sleep(_GLANCE)
+            is_stuck = False
+            if not self._busy and taken == self._taken:
+                own = app.consumer.assignment()
+                read = [each for each in (cluster.library, *cluster.events) if each.topic in topics]
+                with suppress(BrokerError):
+                    async with cluster.answering(_GLANCE):
+                        committed = await cluster.committed(group_of(cluster.settings, self._name))
+                    is_stuck = any(
+                        self._follower.reached(each) > committed.get(each, 0)
+                        for each in read
+                        if app.rebalancing or each in own
+                    )
+            idle = idle + _GLANCE if is_stuck else 0.0
+            if idle >= (_REBALANCE + _SESSION if app.rebalancing else _SESSION):
+                return f"it was given none of its records for {idle:g} s"
+        return repr(app.crash_reason)
 
     def _app(self, topics: Collection[str], folder: Path) -> Any:
         settings = self._cluster.settings
@@ -75,7 +102,7 @@ class Group:
             broker_credentials=self._credentials(),
             broker_session_timeout=_SESSION,
             broker_heartbeat_interval=_SESSION / 12,
-            broker_rebalance_timeout=2 * _SESSION,
+            broker_rebalance_timeout=_REBALANCE,
             broker_commit_interval=1.0,
             consumer_auto_offset_reset="earliest",
             consumer_max_fetch_size=MAX_RECORD,
@@ -92,7 +119,11 @@ class Group:
 
         async def agent(stream: Any) -> None:
             async for each in stream.events():
-                await self._take(each.message)
+                self._taken, self._busy = self._taken + 1, True
+                try:
+                    await self._take(each.message)
+                finally:
+                    self._busy = False
 
         channel = app.topic(*topics, key_serializer="raw", value_serializer="raw")
         app.agent(channel, name=self._name)(agent)
