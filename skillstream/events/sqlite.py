@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from skillstream.events.codec import decode, encode
 from skillstream.events.database import Database
+from skillstream.events.segments import Segments
 from skillstream.events.types import ActionStarted, Event
 
 INSERT = "INSERT OR IGNORE INTO events (id, type, run, body) VALUES (?, ?, ?, ?)"
@@ -37,9 +38,15 @@ class SqliteLog:
             if last or len(rows) < _PAGE:
                 return
 
+    def end(self) -> int:
+        """The position of the newest event."""
+        return int(self._database.query("SELECT max(position) FROM events")[0][0] or 0)
+
     async def erase(self, run: str, change: Callable[[Event], Event], blobs: Collection[str]) -> None:
         rows = [(encode(change(event)), position) for position, event in self.read(run=run)]
-        with self._database.writing(durable=True) as connection:
+        with Segments(self._database.path).dropping() as drop, self._database.writing(durable=True) as connection:
+            for _, position in rows:
+                drop(position)
             connection.executemany("UPDATE events SET body = ? WHERE position = ?", rows)
             connection.executemany("DELETE FROM blobs WHERE digest = ?", [(digest,) for digest in blobs])
             connection.execute("DELETE FROM snapshots")

@@ -84,6 +84,8 @@ class RunStopped(Event, frozen=True):
 class DeviceStarted(Event, frozen=True):
     device: str
     signed_out: bool = False
+    app_version: str = ""
+    """Where the device knows it."""
 
 
 class TargetReset(Event, frozen=True):

@@ -79,6 +79,9 @@ class Client:
     library = _blocking(AsyncClient.library)
     runs = _blocking(AsyncClient.runs)
     events = _blocking(AsyncClient.events)
+    sql = _blocking(AsyncClient.sql)
+    arrow = _blocking(AsyncClient.arrow)
+    report = _blocking(AsyncClient.report)
     cancel = _blocking(AsyncClient.cancel)
     resolve = _blocking(AsyncClient.resolve)
 

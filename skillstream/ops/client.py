@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Self, get_args
+from typing import Any, Self, get_args
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -185,6 +185,22 @@ class AsyncClient:
     async def events(self, run: str = "") -> list[Event]:
         """The events of one run or of all, oldest first."""
         return [event for _, event in (await self._engine()).log.read(run=run)]
+
+    async def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> list[dict[str, Any]]:
+        """The rows of a DuckDB query over the views. `parameters` fill its `?` or `$name`."""
+        return list((await self.arrow(query, parameters)).to_pylist())
+
+    async def arrow(self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> Any:
+        """As `sql`, but gives a `pyarrow.Table`."""
+        from skillstream.ops.analytics import with_views  # a run loads neither DuckDB nor pyarrow
+
+        return await with_views(await self._engine(), lambda views: views.query(query, parameters))
+
+    async def report(self) -> dict[str, list[dict[str, Any]]]:
+        """The rows of each section of `skillstream report`."""
+        from skillstream.ops.analytics import read_report, with_views
+
+        return await with_views(await self._engine(), read_report)
 
     async def cancel(self, run: str) -> Result:
         """Stop a run before its next action, whichever process has it. Gives its result, even if it had ended."""

@@ -51,7 +51,7 @@ class Engine(ABC):
         owner: str,
     ) -> None:
         self.home, self.config, self.log, self._on_event = home, config, log, on_event or (lambda event: None)
-        self.library, self.ledger = Library(log, database), Ledger(log, database)
+        self.database, self.library, self.ledger = database, Library(log, database), Ledger(log, database)
         self._projections: list[Projection[Any]] = [self.library, self.ledger]
         self.desk = Desk(owner, home, self.ledger, blobs, self._device)
         claude, matcher = Claude(config.settings.model), Matcher(home, config.settings.match)
@@ -152,7 +152,7 @@ class EmbeddedEngine(Engine):
     def __init__(self, home: Path, config: Config, on_event: Callable[[Event], None] | None) -> None:
         classes = {name: config.stage(name) for name in STAGES}
         make_home(home)
-        self.database = database = Database(home / "log.db")
+        database = Database(home / "log.db")
         self._owners = Owners(home)
         super().__init__(home, config, on_event, database, SqliteLog(database), SqliteBlobs(database), self._owners.own)
         self.host.start({name: kind(self.context) for name, kind in classes.items()})

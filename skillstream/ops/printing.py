@@ -110,7 +110,7 @@ def skill_row(version: Version) -> dict[str, Any]:
         "id": skill.id,
         "name": skill.name,
         "version": skill.version,
-        "status": "stale" if version.stale else "probation" if version.probation else "active",
+        "status": version.status,
         "successes": version.successes,
         "failures": version.failures,
         "app": skill.app,

@@ -92,7 +92,7 @@ class Session:
     async def start(self, *, signed_out: bool = False) -> None:
         await self.device.start(self.folder, signed_out=signed_out)
         self.started, self._acted = True, time.monotonic()
-        await self.log(events.DeviceStarted(self.device.name, signed_out))
+        await self.log(events.DeviceStarted(self.device.name, signed_out, getattr(self.device, "app_version", "")))
 
     async def observe(self) -> View:
         raw = await self.device.observe()

@@ -1,11 +1,14 @@
 """Past runs, read from the log."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from skillstream.errors import UsageError
 from skillstream.events.protocols import Log
 from skillstream.events.types import (
+    Event,
     RunFinished,
     SecretErased,
     SkillAccepted,
@@ -15,6 +18,9 @@ from skillstream.events.types import (
 )
 from skillstream.schemas.outcome import Result
 from skillstream.schemas.task import Task
+
+RESULT_TYPES = (TaskSubmitted, RunFinished, SkillAccepted, SkillRejected, SkillDiscarded, SecretErased)
+"""The events that a run's result is made from."""
 
 
 class Run(Struct, frozen=True):
@@ -28,9 +34,12 @@ class Run(Struct, frozen=True):
 
 def read_run(log: Log, run: str) -> Run:
     """A run, with the result that its user gets: its own outcome, and what the gate then did."""
+    return run_of(run, (event for _, event in log.read(run=run, types=RESULT_TYPES)))
+
+
+def run_of(run: str, events: Iterable[Event]) -> Run:
     task, result, verdict, notes = None, None, None, {}
-    told = (TaskSubmitted, RunFinished, SkillAccepted, SkillRejected, SkillDiscarded, SecretErased)
-    for _, event in log.read(run=run, types=told):
+    for event in events:
         match event:
             case TaskSubmitted():
                 task = event.task

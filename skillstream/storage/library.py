@@ -48,6 +48,10 @@ class Version(Struct):
     stale: bool = False
     """A new version was asked for."""
 
+    @property
+    def status(self) -> str:
+        return "stale" if self.stale else "probation" if self.probation else "active"
+
 
 class Entry(Struct):
     versions: list[Version] = field(default_factory=list)
@@ -104,6 +108,9 @@ class Library(Projection[_State]):
         for entry in self._state.entries.values():
             if entry.versions and not entry.retired and app in (None, entry.versions[-1].skill.app):
                 yield entry.versions[-1]
+
+    def entries(self) -> list[Entry]:
+        return list(self._state.entries.values())
 
     def entry(self, skill: str) -> Entry | None:
         return self._state.entries.get(skill)

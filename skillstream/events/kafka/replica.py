@@ -11,6 +11,7 @@ from skillstream.errors import StorageError
 from skillstream.events.codec import decode, envelope_of
 from skillstream.events.database import Database
 from skillstream.events.kafka.cluster import headers_of
+from skillstream.events.segments import Segments
 from skillstream.events.sqlite import INSERT, SqliteLog
 from skillstream.events.types import Event
 
@@ -38,7 +39,7 @@ class Replica:
         except OSError as error:
             raise StorageError(f"Cannot write in {folder}: {error.strerror}.") from error
         self.database = Database(folder / f"{number}.db")
-        self.log = SqliteLog(self.database)
+        self.log, self._segments = SqliteLog(self.database), Segments(self.database.path)
         with self.database.writing() as connection:
             for table in _TABLES:
                 connection.execute(table)
@@ -50,7 +51,7 @@ class Replica:
     def store(self, records: Iterable[ConsumerRecord], reached: Mapping[TopicPartition, int]) -> list[Event]:
         """Take records in, and give the events that are new. One that cannot be read is for the stages to report."""
         new, erased = [], False
-        with self.database.writing() as connection:
+        with self._segments.dropping() as drop, self.database.writing() as connection:
             for record in records:
                 try:
                     envelope = envelope_of(record.value or b"")
@@ -63,6 +64,7 @@ class Replica:
                 if first and event:
                     new.append(event)
                 if blobs is not None:
+                    drop(connection.execute("SELECT position FROM events WHERE id = ?", [envelope.id]).fetchone()[0])
                     connection.execute("UPDATE events SET body = ? WHERE id = ?", (record.value, envelope.id))
                     connection.executemany("DELETE FROM blobs WHERE digest = ?", [(each,) for each in blobs.split()])
                     connection.execute("DELETE FROM snapshots")

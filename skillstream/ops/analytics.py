@@ -1,0 +1,54 @@
+"""Queries and archiving for a client. Both work in a thread, on a connection of their own, so runs go on meanwhile."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+
+from skillstream.errors import StorageError
+from skillstream.events.database import Database
+from skillstream.events.sqlite import SqliteLog
+from skillstream.ops.engine import Engine
+from skillstream.stages.archive import Archive
+from skillstream.storage.reports import SECTIONS
+from skillstream.storage.views import Views, open_views, skill_rows
+
+T = TypeVar("T")
+Report = dict[str, list[dict[str, Any]]]
+
+TAIL = 10_000
+"""Events that a query reads straight from the log, in a tenth of a second. With more, it archives them first."""
+
+
+async def with_views(engine: Engine, work: Callable[[Views], T]) -> T:
+    since = SqliteLog(engine.database).end()
+    engine.ledger.catch_up()
+    skills, open_runs, opened = skill_rows(engine.library), engine.ledger.open_runs(), list[Views]()
+
+    def apart() -> T:
+        with closing(Database(engine.database.path)) as database:
+            with suppress(StorageError):  # with a full disk the log still has every answer
+                Archive(database).catch_up(TAIL)
+            with open_views(database, skills, open_runs, since) as views:
+                opened.append(views)
+                return work(views)
+
+    try:
+        return await asyncio.to_thread(apart)
+    except asyncio.CancelledError:
+        with suppress(duckdb.ConnectionException):
+            for views in opened:
+                views.interrupt()
+        raise
+
+
+def read_report(views: Views) -> Report:
+    return {name: views.query(section.sql).to_pylist() for name, section in SECTIONS.items()}
+
+
+def archive(log: Path, slack: int = 0) -> int:
+    with closing(Database(log)) as database:
+        return Archive(database).catch_up(slack)

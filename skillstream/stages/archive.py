@@ -1,0 +1,28 @@
+from skillstream.events.database import Database
+from skillstream.events.segments import segment_of, span_of
+from skillstream.events.sqlite import SqliteLog
+from skillstream.storage.parquet import Files
+
+
+class Archive:
+    """Copies the log into Parquet, each event once.
+
+    It follows the log by position and is handed no events, so no run ever waits for it.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._log, self._files = SqliteLog(database), Files(database)
+
+    def catch_up(self, slack: int = 0) -> int:
+        """Gives the number of events that it added. Up to `slack` of the newest may be left for later."""
+        end, segments, added = self._log.end(), self._files.segments, 0
+        for segment in sorted({*range(segment_of(end) + 1), *segments.numbers()}):
+            after, full = span_of(segment)
+            with segments.locked(segment):
+                if not (seal := self._files.seal(segment)):
+                    segments.delete(segment)
+                last = min(end, full)
+                if (new := last - (seal.last if seal else after)) > (0 if last == full else slack):
+                    self._files.write(segment, last)
+                    added += new
+        return added
