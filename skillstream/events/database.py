@@ -1,17 +1,17 @@
 """The SQLite file of a home, shared safely between processes."""
 
+import fcntl
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from skillstream.errors import StorageError
 
 FORMAT = 1
-_LOCK_SECONDS = 30
+_LOCK_SECONDS, _LOCK_POLL = 30, 0.001
 _TABLES = f"""
 CREATE TABLE IF NOT EXISTS events (
     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL, run TEXT NOT NULL, body BLOB NOT NULL
@@ -29,7 +29,9 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._lock = FileLock(path.with_suffix(".lock"), thread_local=False)
+        with self._errors():
+            # Kept open: taking it through the filelock package would be a third of a warm run's processor time.
+            self._lock = path.with_suffix(".lock").open("ab")
         with self._errors(), self._locked():
             path.touch(mode=0o600)
             self._connection = sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None)
@@ -66,18 +68,29 @@ class Database:
                 raise StorageError(f"Another program is reading {self.path}, so erased text is still on disk.")
 
     def close(self) -> None:
-        with self._errors(), self._locked():
+        with self._errors(), self._lock, self._locked():
             self._connection.close()
 
-    def _locked(self) -> Any:
-        return self._lock.acquire(timeout=_LOCK_SECONDS, poll_interval=0.001)
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while True:
+            try:
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise StorageError(f"Another process has kept {self.path} locked for {_LOCK_SECONDS} s.") from None
+                time.sleep(_LOCK_POLL)
+        try:
+            yield
+        finally:
+            fcntl.flock(self._lock, fcntl.LOCK_UN)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except Timeout as error:
-            raise StorageError(f"Another process has kept {self.path} locked for {_LOCK_SECONDS} s.") from error
         except (sqlite3.Error, OSError) as error:
             cause = getattr(error, "strerror", None) or error
             raise StorageError(

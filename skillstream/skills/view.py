@@ -164,7 +164,7 @@ class View:
     @cached_property
     def busy(self) -> bool:
         return self.screen.busy or any(
-            WORKING.fullmatch(element.name) and (element.name[-1] in "…." or element.tone) and not element.column
+            (element.name[-1] in "…." or element.tone) and WORKING.fullmatch(element.name) and not element.column
             for element in self.elements
             if 0 < len(element.name) < 40
         )
