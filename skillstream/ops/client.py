@@ -20,6 +20,7 @@ from skillstream.events.types import Event, KeyResolved, TaskSubmitted
 from skillstream.ops.config import Config, home_folder, read_config
 from skillstream.ops.engine import Engine, open_engine
 from skillstream.ops.lesson import AsyncLesson
+from skillstream.runs.context import Context
 from skillstream.runs.desk import device_key
 from skillstream.runs.teacher import Teacher
 from skillstream.runs.vault import Vault
@@ -215,6 +216,10 @@ class AsyncClient:
         if holder is None or holder.state == "running":
             raise UsageError(f'Key "{key}" is {"still running" if holder else "free: no run holds it"}.')
         await engine.host.emitter("client", holder.run, uuid4().hex)(KeyResolved(key, done))
+
+    async def context(self) -> Context:
+        """What a stage is given, with all that other processes have logged so far."""
+        return (await self._engine()).context
 
     async def _engine(self) -> Engine:
         if self._closed:
