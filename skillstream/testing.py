@@ -1,22 +1,38 @@
-"""The tests that a replacement stage must pass. Subclass `StageContract` in a pytest module, and name the stage."""
+"""For your own tests: what a replacement stage must pass, and exported runs as regression tests."""
 
+import asyncio
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 from skillstream.events.protocols import uses_device
 from skillstream.events.types import Event, StageFailed
 from skillstream.ops.blocking import Client
-from skillstream.ops.config import DEVICE_STAGES
+from skillstream.ops.config import DEVICE_STAGES, read_config
+from skillstream.ops.debug.printing import rerun_text
+from skillstream.ops.debug.recording import read_recording
+from skillstream.ops.debug.rerun import Variation, rerun
 from skillstream.ops.demo.app import Directory
 from skillstream.ops.demo.tour import REQUEST, teach
+from skillstream.ops.printing import printable
 from skillstream.schemas.settings import Settings
 from skillstream.schemas.target import Target
 
 
+def assert_no_divergence(exported: str | os.PathLike[str]) -> None:
+    """A run from `skillstream debug RUN --export` still decides the same, with the stages of skillstream.toml."""
+    report = asyncio.run(rerun(read_recording(Path(exported)), Variation(read_config())))
+    assert report.agreed and not report.divergence, printable(rerun_text(report))
+
+
 class StageContract:
-    """Runs the demo's app in a browser, on the embedded host, with one stage replaced. No model is called."""
+    """Subclass it in a pytest module, and name the stage.
+
+    It runs the demo's app in a browser, on the embedded host, with that stage replaced. No model is called.
+    """
 
     stage: ClassVar[str]
     """The job, such as "match"."""

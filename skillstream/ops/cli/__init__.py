@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from skillstream.errors import SkillstreamError, UsageError
-from skillstream.ops.cli import kafka, start, stored, tasks
+from skillstream.ops.cli import history, kafka, start, stored, tasks
 from skillstream.ops.cli.options import shared
 
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Start here": (start.demo, start.doctor),
     "Do and teach tasks": (tasks.run, tasks.teach, tasks.login),
     "Look at what is stored": (stored.skills, stored.match, stored.runs, stored.schema),
+    "Go back over past runs": (history.view, history.debug, history.backtest),
     "Run on Kafka": (kafka.worker, kafka.topics, kafka.move, kafka.dead_letters),
 }
 _INTERRUPTED = 130

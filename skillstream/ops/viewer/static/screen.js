@@ -1,0 +1,60 @@
+// A recorded screen: its screenshot, or a drawing from its tree. The element that was acted on is marked.
+
+import { address, ask, html, svg } from "./dom.js";
+
+const [LINE, LABEL, PADDING] = [40, 40, 24];
+const FIELDS = new Set(["textbox", "searchbox", "spinbutton", "combobox", "listbox", "slider", "file"]);
+const GROUPS = new Set(["form", "group", "table", "navigation", "dialog", "alertdialog", "list", "region", "main"]);
+
+function words(element) {
+  if (element.checked != null) return `${element.checked ? "☑" : "☐"} ${element.name ?? ""}`;
+  if (FIELDS.has(element.role)) return element.value ?? "";
+  return GROUPS.has(element.role) ? "" : (element.name ?? "");
+}
+
+/** A device that gives no boxes gets a line for each element. */
+function boxes(elements) {
+  const placed = elements.some((element) => element.box);
+  return elements.map((element, index) => (placed ? element.box : [PADDING, PADDING + index * LINE, 600, PADDING]));
+}
+
+function drawn(element, [x, y, width, height]) {
+  const kind = FIELDS.has(element.role) ? "field" : element.role;
+  const title = `${element.role} ${element.name ?? ""}`;
+  const looks = { "data-role": kind, "data-tone": element.tone, "data-floating": element.floating, title };
+  // A field's label is its name, and no element of its own.
+  const label = kind === "field" && svg("text", { x, y: y - 4, class: "label" }, element.name?.slice(0, LABEL));
+  const box = { x, y, width: Math.max(width, 0), height: Math.max(height, 0) };
+  return [label, svg("foreignObject", box, html("div", looks, words(element)))];
+}
+
+function canvas([left, width, height], box, ...content) {
+  const mark = box && svg("rect", { class: "chosen", x: box[0] - 4, y: box[1] - 4, width: box[2] + 8, height: box[3] + 8, rx: 6 });
+  const element = svg("svg", { viewBox: `${left} 0 ${width} ${height}`, role: "img", "aria-label": "Screen" }, content, mark);
+  element.style.maxWidth = `${width}px`;
+  return element;
+}
+
+export async function picture(digest, image, chosen) {
+  const screen = await ask("screen", { id: digest });
+  const elements = screen.elements ?? [];
+  const placed = boxes(elements);
+  const extent = (axis) => placed.reduce((far, box) => (box ? Math.max(far, box[axis] + box[axis + 2]) : far), 0);
+  const layer = (element) => element && (element.floating || layer(elements[element.parent])) ? 1 : 0;
+  const stacked = [...elements.keys()].filter((index) => placed[index]).sort((a, b) => layer(elements[a]) - layer(elements[b]));
+  const shapes = stacked.map((index) => drawn(elements[index], placed[index]));
+  const left = Math.max(0, placed.reduce((near, box) => Math.min(near, box?.[0] ?? near), extent(0))) - PADDING;
+  const frame = [left, Math.max(extent(0) + PADDING - left, 720), Math.max(extent(1) + PADDING, 400)];
+  let views = [canvas(frame, placed[chosen], shapes)];
+  if (image) {
+    const shot = html("img", { src: address("image", { id: image }), alt: "Screenshot" });
+    await shot.decode();
+    // Boxes are measured from the page's corner, so they fit a screenshot only if the page cannot have been scrolled.
+    const [width, height] = [shot.naturalWidth, shot.naturalHeight];
+    const whole = extent(0) <= width && extent(1) <= height;
+    views = whole ? [canvas([0, width, height], placed[chosen], svg("image", { href: shot.src, width, height }))] : [shot, views];
+  }
+  const notes = [screen.busy && "busy", screen.status != null && `HTTP ${screen.status}`, !image && "drawn from the tree"];
+  const caption = [html("b", {}, screen.title), html("span", {}, screen.address), html("small", {}, notes.filter(Boolean).join(", "))];
+  return html("figure", { class: "card screen" }, html("figcaption", {}, caption), html("div", {}, views));
+}
