@@ -79,6 +79,9 @@ need_kafka() {
         return
     elif can_apt; then
         apt_install $missing
+    elif have micromamba; then
+        [ -x .tools/java/bin/mvn ] || micromamba create -q -y -p "$PWD/.tools/java" -c conda-forge openjdk=17 maven openssl >&2
+        export JAVA_HOME="$PWD/.tools/java/lib/jvm" PATH="$PWD/.tools/java/bin:$PATH"
     else
         say "WARNING: the Kafka tests will fail. Install Java 17 or later, Maven and OpenSSL (missing: $missing)."
     fi

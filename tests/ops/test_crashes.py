@@ -41,9 +41,16 @@ with Client(home) as client:
 """
 
 
+class Quiet(Groups):
+    """Shows no notice, since the app has one for all browsers and several are at work here."""
+
+    def saved(self, write, notice="", then="/"):
+        return super().saved(write, "", then)
+
+
 @pytest.fixture
 def groups(home, site):
-    app = site(Groups())
+    app = site(Quiet())
     with Client(home) as client:
         learn_to_add_a_group(client, app)
     return app
@@ -94,8 +101,7 @@ def test_processes_share_a_home_and_its_keys(home, groups):
     command = [sys.executable, "-c", SHARING, home, groups.address]
     children = [subprocess.Popen([*command, *names[::step]], stdout=subprocess.PIPE, text=True) for step in (1, -1, 1)]
     codes = [code for child in children for code in child.communicate()[0].split()]
-    # The app has one notice for all browsers, so a run can be left unconfirmed by another's page load.
-    assert codes.count("key_used") == 12 and set(codes) <= {"done", "unconfirmed", "key_used"}
+    assert sorted(codes) == ["done"] * 6 + ["key_used"] * 12
     assert (sorted(groups.writes), groups.submissions) == ([("add", name) for name in names], 6)
 
 
