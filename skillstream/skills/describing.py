@@ -146,12 +146,11 @@ def _rows(view: View, index: int, locator: Locator, clues: Clues, rivals: list[i
     item = view.item(index)
     around = [
         (i, Near("", view[i].column, reach=None if item is not None else distance))
-        for i, element in enumerate(view.elements)
-        if element.name and i != index and not view.is_input(i) and element.role != "columnheader"
-        if element.role != "generic" or i in view.texts
+        for i in view.inside(_card(view, index, rivals) if item is None else item)
+        if view[i].name and i != index and not view.is_input(i) and view[i].role != "columnheader"
+        if view[i].role != "generic" or i in view.texts
         if (view.item(i) == item if item is not None else bool(rivals or clues.near))
         if (distance := reach(view, index, i)) and (item is not None or max(distance) <= _MAX_REACH)
-        if item is not None or not any(reach(view, rival, i) and _closer(view, rival, i, distance) for rival in rivals)
     ]
     around.sort(key=lambda pair: (pair[1].reach or (0, 0), view.is_control(pair[0]) and not view[pair[0]].column))
     used = set(slots_in(locator.label))
@@ -184,9 +183,10 @@ def _placed(view: View, anchor: int, near: Near) -> Near:
     return replace(near, kind=escape(kind), position=view.position(anchor) if len(twins) > 1 else None)
 
 
-def _closer(view: View, rival: int, anchor: int, distance: tuple[int, int]) -> bool:
-    theirs = reach(view, rival, anchor)
-    return theirs is not None and theirs[1] < distance[1]
+def _card(view: View, index: int, rivals: list[int]) -> int:
+    """The largest container round the element that holds no rival, or else the element's own."""
+    own = [up for up in (*view.lineage(index), -1) if not any(rival in view.inside(up) for rival in rivals)]
+    return own[-1] if len(own) > 1 else view[index].parent
 
 
 def _lookalikes(view: View, index: int) -> tuple[str, ...]:

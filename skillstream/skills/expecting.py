@@ -177,10 +177,10 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
     gone = [index for index in new_texts(after, before) if stayed and before.layer(index) is None]
 
     def proven(marks: Iterable[Mark]) -> list[Mark]:
-        usable = dict.fromkeys(
-            mark for mark in marks if mark.text and not (WORKING.fullmatch(mark.text) or is_chance(mark))
-        )
-        found = [mark for mark in islice(usable, _MAX_TRIED) if has_happened(mark, sent, after, known.values)]
+        usable = (mark for mark in marks if mark.text and not (WORKING.fullmatch(mark.text) or is_chance(mark)))
+        found = [
+            mark for mark in dict.fromkeys(islice(usable, _MAX_TRIED)) if has_happened(mark, sent, after, known.values)
+        ]
         return sorted(found, key=telling, reverse=True)
 
     def telling(mark: Mark) -> tuple[int, bool]:
@@ -189,6 +189,8 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
         return len(names), any(fold(known.values[name]) not in options for name in names)
 
     def of_values(view: View, indexes: list[int], change: Literal["appears", "vanishes"]) -> list[Mark]:
+        given = list(map(fold, known.values.values()))
+        indexes = [index for index in indexes if any(value in fold(view[index].name) for value in given)]
         marks = (_row_mark(view, index, change, known) for index in sorted(indexes, key=lambda i: len(view[i].name)))
         return proven(mark for mark in marks if slots_in(mark.text))
 

@@ -3,6 +3,7 @@
 Any complaint keeps a run from being a success. Only a plain refusal makes it a failure, since that invites a retry.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from skillstream.schemas.skill import Effect
@@ -14,6 +15,8 @@ from skillstream.skills.vocabulary import BREAKS, FAILS, OBJECTS, REFUSES, says_
 
 _REFUSING_STATUSES = (400, 409, 422)
 _MESSAGE_LENGTH = 300
+_CARDS = 3
+"""Text that stands the same way in this many containers is records' data, whatever it says."""
 
 
 def complaints(sent: Sent, view: View, values: Values) -> list[int]:
@@ -82,9 +85,14 @@ def any_sign(effect: Effect, sent: Sent, view: View, values: Values) -> bool:
 def _news(sent: Sent, view: View, values: Values) -> Iterator[tuple[int, str]]:
     """The new texts that may be messages, each without the user's own words."""
     own = sorted({*map(fold, values.values()), *_filled(sent.before)} - {""}, key=len, reverse=True)
-    for index in new_texts(sent.before, view):
+    fresh = [index for index in new_texts(sent.before, view) if not view[index].column and view[index].role != "link"]
+    holders: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+    shapes = {index: (view[index].kind, view[view[index].parent].kind) for index in fresh}
+    for index, shape in shapes.items():
+        holders[shape].add(view[index].parent)
+    for index, shape in shapes.items():
         element, text = view[index], fold(view[index].name)
-        is_data = element.column or element.role == "link" or (view.item(index) is not None and not element.tone)
+        is_data = not element.tone and (len(holders[shape]) >= _CARDS or view.item(index) is not None)
         if not is_data and not any(text.rstrip(".…") in value for value in own):
             for value in own:
                 text = text.replace(value, " ") if len(value) > 2 else text

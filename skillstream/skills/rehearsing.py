@@ -103,4 +103,11 @@ def _swapped(screen: Screen, swaps: dict[str, str]) -> Screen:
         return fill(abstract(text, old), new) if any(fold(value) in fold(text) for value in swaps) else text
 
     keep = frozenset({"role", "kind", "id", "field", "link", "tone", "origin", "column"})
-    return replace(screen, title=swap(screen.title), elements=map_text(screen.elements, swap, keep=keep))
+    folded = list(map(fold, swaps))
+    elements = tuple(
+        map_text(each, swap, keep=keep)
+        if any(value in fold(f"{each.name} {each.value} {each.hint}") for value in folded)
+        else each
+        for each in screen.elements
+    )
+    return replace(screen, title=swap(screen.title), elements=elements)

@@ -62,6 +62,18 @@ def test_work_that_was_done_is_never_failed_for_the_words_beside_it(client, site
     assert len(app.writes) == 2
 
 
+def test_another_records_words_are_no_complaint(client, site):
+    def cards(app, name):
+        notes = {name: "new", "Ann": "fine", "Bo": "fine"} | ({"Cy": "Invalid: error 7"} if name == "Readers" else {})
+        return app.store(name, "".join(f"<div><b>{who}</b> <i>{note}</i></div>" for who, note in notes.items()))
+
+    app = site(Names(answer=cards))
+    with learning(client, app, 'Add "Editors"') as lesson:
+        lesson.type("Name", "Editors")
+        lesson.click("Add")
+    assert_replays(client, app, 'Add "Readers"', ("Readers",))
+
+
 def test_a_refusal_in_plain_words_is_a_failure(client, site):
     app = learn(client, site, redirect("/"))
     app.answer = lambda app, name: "<p>That name already exists.</p>{list}{form}"
