@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 from skillstream.errors import StorageError
 
 FORMAT = 1
-SIZE = 100_000
-"""Events in a segment: enough for large files, and few enough to hold in memory and to write again in a second."""
+SIZE = 50_000
+"""Events in a segment: enough for large files, and few enough to hold in memory and to write again at once."""
 _LOCK_SECONDS = 60
 
 
@@ -90,6 +90,11 @@ class Segments:
     def delete(self, segment: int) -> None:
         for path in (self.own(segment, "seal"), self.own(segment, "draft"), *self.files(segment)):
             path.unlink(missing_ok=True)
+
+    def clear(self) -> None:
+        for segment in self.numbers():
+            with self.locked(segment):
+                self.delete(segment)
 
     def numbers(self) -> list[int]:
         """Those that have any file."""

@@ -15,9 +15,11 @@ from skillstream.schemas.task import Kind, Task
 from skillstream.schemas.trace import Trace
 
 SCHEMA_VERSION = 1
+ERASED = "[erased]"
+"""Stands for each text of an erased run."""
 
 
-class Event(Struct, frozen=True, kw_only=True, tag_field="type", tag=True):
+class Event(Struct, frozen=True, kw_only=True, gc=False, tag_field="type", tag=True):
     """A stage gives an event its own fields. The host fills in these."""
 
     id: str = ""
@@ -293,6 +295,20 @@ class SecretErased(Event, frozen=True):
     reference: str
     prompted: bool
     """A model had been sent it."""
+
+
+class RunErased(Event, frozen=True):
+    """On request, the text in the run's events was replaced, and the blobs that only it named were deleted."""
+
+    once = "erased"
+    durable = True
+
+
+class BlobsExpired(Event, frozen=True):
+    """Blobs that no event has named since `before` are being deleted."""
+
+    before: float
+    count: int
 
 
 class StageFailed(Event, frozen=True):

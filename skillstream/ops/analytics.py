@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import Any, TypeVar
 
 import duckdb
+from msgspec import Struct
 
 from skillstream.errors import StorageError
 from skillstream.events.database import Database
+from skillstream.events.segments import Segments
 from skillstream.events.sqlite import SqliteLog
 from skillstream.ops.engine import Engine
 from skillstream.stages.archive import Archive
@@ -21,6 +22,12 @@ Report = dict[str, list[dict[str, Any]]]
 
 TAIL = 10_000
 """Events that a query reads straight from the log, in a tenth of a second. With more, it archives them first."""
+
+
+class Archived(Struct, frozen=True):
+    folder: str
+    added: int
+    """Events."""
 
 
 async def with_views(engine: Engine, work: Callable[[Views], T]) -> T:
@@ -49,6 +56,9 @@ def read_report(views: Views) -> Report:
     return {name: views.query(section.sql).to_pylist() for name, section in SECTIONS.items()}
 
 
-def archive(log: Path, slack: int = 0) -> int:
-    with closing(Database(log)) as database:
-        return Archive(database).catch_up(slack)
+async def archive(engine: Engine, slack: int = 0) -> Archived:
+    def apart() -> int:
+        with closing(Database(engine.database.path)) as database:
+            return Archive(database).catch_up(slack)
+
+    return Archived(str(Segments(engine.database.path).folder), await asyncio.to_thread(apart))

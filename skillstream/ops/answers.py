@@ -3,30 +3,37 @@
 import csv
 import io
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from skillstream.errors import StorageError, UsageError
 from skillstream.ops.printing import as_json
 from skillstream.schemas.target import Answer, Table
 
+BOM = "\ufeff"
+"""The mark by which spreadsheets know UTF-8."""
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"[+-]?[\d.,]+%?")
 
 
-def check_output(path: Path) -> None:
+def check_output(path: Path, suffixes: Sequence[str] = (".csv", ".json")) -> None:
     """Before the run, so that no work is done for a file that cannot be written."""
-    if path.suffix.lower() not in (".csv", ".json"):
-        raise UsageError(f"The name of {path} must end in .csv or .json.")
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"The name of {path} must end in {' or '.join(suffixes)}.")
     if not path.parent.is_dir():
         raise UsageError(f"There is no folder {path.parent} to write in.")
 
 
 def write_answer(answer: Answer, path: Path) -> None:
-    """Replaces the file whole or not at all. CSV has the mark by which spreadsheets know UTF-8."""
-    text = as_json(answer) + "\n" if path.suffix.lower() == ".json" else "\ufeff" + as_csv(_rows(answer))
+    text = as_json(answer) + "\n" if path.suffix.lower() == ".json" else BOM + as_csv(_rows(answer))
+    write_whole(path, text.encode())
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replaces the file whole or not at all."""
     partial = path.with_name(f".{path.name}.partial")
     try:
-        partial.write_text(text, encoding="utf-8", newline="")
+        partial.write_bytes(data)
         partial.replace(path)
     except OSError as error:
         partial.unlink(missing_ok=True)
@@ -34,8 +41,12 @@ def write_answer(answer: Answer, path: Path) -> None:
 
 
 def as_csv(rows: Table) -> str:
-    columns, text = list(dict.fromkeys(name for row in rows for name in row)), io.StringIO()
-    lines = [columns, *([row.get(name, "") for name in columns] for row in rows)] if rows else []
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    return csv_lines([columns, *([row.get(name, "") for name in columns] for row in rows)] if rows else [])
+
+
+def csv_lines(lines: Iterable[Sequence[str]]) -> str:
+    text = io.StringIO()
     csv.writer(text).writerows([_inert(cell) for cell in line] for line in lines)
     return text.getvalue()
 

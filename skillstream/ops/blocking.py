@@ -82,6 +82,10 @@ class Client:
     sql = _blocking(AsyncClient.sql)
     arrow = _blocking(AsyncClient.arrow)
     report = _blocking(AsyncClient.report)
+    archive = _blocking(AsyncClient.archive)
+    erase = _blocking(AsyncClient.erase)
+    prune = _blocking(AsyncClient.prune)
+    rebuild = _blocking(AsyncClient.rebuild)
     cancel = _blocking(AsyncClient.cancel)
     resolve = _blocking(AsyncClient.resolve)
 

@@ -10,13 +10,14 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args
 from uuid import uuid4
 
 from msgspec.structs import replace
 
 from skillstream.errors import BrokerError, SkillstreamError, StorageError, UsageError
 from skillstream.events.types import Event, KeyResolved, TaskSubmitted
+from skillstream.ops import upkeep
 from skillstream.ops.config import Config, home_folder, read_config
 from skillstream.ops.engine import Engine, open_engine
 from skillstream.ops.lesson import AsyncLesson
@@ -39,6 +40,9 @@ from skillstream.storage.history import Run, read_run, recent_runs
 from skillstream.storage.ledger import KeyHolder, request_of
 from skillstream.storage.library import Version
 from skillstream.storage.matcher import Explanation, Search
+
+if TYPE_CHECKING:
+    from skillstream.ops.analytics import Archived
 
 
 class AsyncClient:
@@ -189,7 +193,9 @@ class AsyncClient:
 
     async def sql(self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> list[dict[str, Any]]:
         """The rows of a DuckDB query over the views. `parameters` fill its `?` or `$name`."""
-        return list((await self.arrow(query, parameters)).to_pylist())
+        from skillstream.ops.exporting import rows_of
+
+        return rows_of(await self.arrow(query, parameters))
 
     async def arrow(self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> Any:
         """As `sql`, but gives a `pyarrow.Table`."""
@@ -202,6 +208,25 @@ class AsyncClient:
         from skillstream.ops.analytics import read_report, with_views
 
         return await with_views(await self._engine(), read_report)
+
+    async def archive(self) -> "Archived":
+        """Bring the Parquet files level with the log."""
+        from skillstream.ops.analytics import archive
+
+        return await archive(await self._engine())
+
+    async def erase(self, run: str) -> list[str]:
+        """Erase the text, screens and downloads of a run and of its trial, and give their ids. Skills stay."""
+        return await upkeep.erase_run(await self._engine(), run)
+
+    async def prune(self, *, days: float) -> int:
+        """Delete the screens and screenshots that no run has seen for this long, and give their number."""
+        return await upkeep.expire_blobs(await self._engine(), days)
+
+    async def rebuild(self) -> "Archived":
+        """Make the library, the index and the archive again from the log."""
+        upkeep.rebuild(await self._engine())
+        return await self.archive()
 
     async def cancel(self, run: str) -> Result:
         """Stop a run before its next action, whichever process has it. Gives its result, even if it had ended."""
@@ -347,7 +372,7 @@ def _names_a_secret(slot: str) -> bool:
 def _repeat(engine: Engine, task: Task, holder: KeyHolder, run: str) -> Result:
     """The result for a key that is taken. Nothing is run."""
     said = f'Key "{task.key}" belongs to run {holder.run}'
-    if holder.request != request_of(task):
+    if holder.request not in ("", request_of(task)):
         reason = f"{said}, which was another request. Give this one a key of its own."
         return Result(run_id=run, outcome="failed", code="key_conflict", reason=reason)
     earlier = read_run(engine.log, holder.run).result

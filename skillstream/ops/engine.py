@@ -1,6 +1,7 @@
 """The one place where a process is wired together: log, projections, devices and stages."""
 
 import logging
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -23,7 +24,7 @@ from skillstream.runs.desk import Desk
 from skillstream.runs.owners import Owners
 from skillstream.schemas.outcome import Result
 from skillstream.schemas.target import Target
-from skillstream.storage.blobs import Blobs, SqliteBlobs
+from skillstream.storage.blobs import SqliteBlobs
 from skillstream.storage.history import read_run
 from skillstream.storage.ledger import Ledger
 from skillstream.storage.library import Library
@@ -37,6 +38,14 @@ def new_device(config: Config, target: Target, home: Path) -> Device:
     return cast(Device, config.load(target.driver)(target, home)) if target.driver else WebDevice(target, home)
 
 
+def remove_folder(folder: Path) -> None:
+    try:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise StorageError(f"Cannot delete {folder}: {error.strerror or error}. Check its permissions.") from None
+
+
 class Engine(ABC):
     """All that does not depend on how events travel."""
 
@@ -47,11 +56,12 @@ class Engine(ABC):
         on_event: Callable[[Event], None] | None,
         database: Database,
         log: Log,
-        blobs: Blobs,
+        blobs: SqliteBlobs,
         owner: str,
     ) -> None:
         self.home, self.config, self.log, self._on_event = home, config, log, on_event or (lambda event: None)
-        self.database, self.library, self.ledger = database, Library(log, database), Ledger(log, database)
+        self.database, self.blobs = database, blobs
+        self.library, self.ledger = Library(log, database), Ledger(log, database)
         self._projections: list[Projection[Any]] = [self.library, self.ledger]
         self.desk = Desk(owner, home, self.ledger, blobs, self._device)
         claude, matcher = Claude(config.settings.model), Matcher(home, config.settings.match)
@@ -110,10 +120,20 @@ class Engine(ABC):
         await self.context.claude.close()
         self.save()
 
-    def save(self) -> None:
+    def save(self, *, always: bool = False) -> None:
         with suppress(StorageError):  # snapshots only save time
             for projection in self._projections:
-                projection.save()
+                projection.save(always=always)
+
+    def refold(self) -> None:
+        for projection in self._projections:
+            projection.refold()
+        self.save(always=True)
+
+    def remove_downloads(self, run: str) -> None:
+        folder = self.home / "downloads"
+        if (folder / run).resolve().parent == folder.resolve():  # on Kafka, anyone names runs
+            remove_folder(folder / run)
 
     def _device(self, target: Target, used: Device | None) -> Device:
         device: Any = used or new_device(self.config, target, self.home)

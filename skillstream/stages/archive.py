@@ -21,8 +21,8 @@ class Archive:
             with segments.locked(segment):
                 if not (seal := self._files.seal(segment)):
                     segments.delete(segment)
-                last = min(end, full)
-                if (new := last - (seal.last if seal else after)) > (0 if last == full else slack):
+                done, last = seal.last if seal else after, min(end, full)
+                if done < last and end - done > slack:
                     self._files.write(segment, last)
-                    added += new
+                    added += last - done
         return added

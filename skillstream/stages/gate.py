@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from skillstream.errors import HookError, HookHung
 from skillstream.events import types as events
-from skillstream.events.emitter import derive_id
 from skillstream.events.protocols import Emit
 from skillstream.runs.context import Context
 from skillstream.runs.evaluator import Evaluator
@@ -18,6 +17,7 @@ from skillstream.skills.rehearsing import rehearse
 from skillstream.skills.secrets import called_secret
 from skillstream.skills.template import fill, fold, slots_in
 from skillstream.skills.values import Moment
+from skillstream.storage.history import trial_of
 from skillstream.storage.library import worked
 
 
@@ -69,7 +69,7 @@ class Gate:
             )
 
     async def _start_trial(self, event: events.SkillCompiled, emit: Emit) -> None:
-        run, now = derive_id(event.run, "trial")[:16], time.time()
+        run, now = trial_of(event.run), time.time()
         expires = now + self._context.settings.task_expiry
         task = replace(event.task, kind="trial", parent=event.run, mode="replay", key=None, time=now, expires=expires)
         await emit(events.TaskSubmitted(task, run=run))

@@ -40,7 +40,10 @@ class SqliteBlobs:
     async def get(self, digest: str) -> bytes:
         for (data,) in self._database.query("SELECT data FROM blobs WHERE digest = ?", [digest]):
             return zlib.decompress(data)
-        raise StorageError(f"Blob {digest} is not in {self._database.path}.")
+        raise StorageError(f"Blob {digest} is not in {self._database.path}. It was erased or pruned.")
+
+    async def digests(self) -> set[str]:
+        return {digest for (digest,) in self._database.query("SELECT digest FROM blobs")}
 
     def _has(self, digest: str) -> bool:
         return bool(self._database.query("SELECT 1 FROM blobs WHERE digest = ?", [digest]))
@@ -63,6 +66,10 @@ class SharedBlobs(SqliteBlobs):
         if not self._has(digest):
             await self._fetch()
         return await super().get(digest)
+
+    async def digests(self) -> set[str]:
+        await self._fetch()
+        return await super().digests()
 
     async def _keep(self, digest: str, packed: bytes) -> None:
         await self._send(digest, packed)

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from skillstream.errors import UsageError
+from skillstream.events.emitter import derive_id
 from skillstream.events.protocols import Log
 from skillstream.events.types import (
     Event,
@@ -58,6 +59,11 @@ def run_of(run: str, events: Iterable[Event]) -> Run:
     if result and notes:
         result = replace(result, reason=" ".join([result.reason, *notes.values()]))
     return Run(run, task, result, verdict.reason if verdict else "")
+
+
+def trial_of(run: str) -> str:
+    """The id that its trial has, if it has one."""
+    return derive_id(run, "trial")[:16]
 
 
 def recent_runs(log: Log, limit: int) -> list[Run]:

@@ -36,7 +36,7 @@ class OpenRun(Struct):
 class KeyHolder(Struct, array_like=True):
     run: str
     request: str
-    """A hash of the instruction and the target."""
+    """A hash of the instruction and the target, or "" if the run was erased."""
     state: Literal["running", "done", "unknown"] = "running"
 
 
@@ -47,11 +47,17 @@ class _State(Struct):
 
 
 def request_of(task: Task) -> str:
-    return derive_id(" ".join(task.instruction.split()), task.target)[:12]
+    erased = task.instruction == events.ERASED
+    return "" if erased else derive_id(" ".join(task.instruction.split()), task.target)[:12]
+
+
+def sealed(key: str) -> str:
+    """A key's hash. It is all that an erased run keeps of its key, which must stay taken."""
+    return key if key.startswith(events.ERASED) else events.ERASED + derive_id(key)
 
 
 class Ledger(Projection[_State]):
-    snapshot = "ledger-2"
+    snapshot = "ledger-3"
     types = (
         events.TaskSubmitted,
         events.RunClaimed,
@@ -89,7 +95,7 @@ class Ledger(Projection[_State]):
         return dict(self._state.targets)
 
     def holder(self, key: str | None) -> KeyHolder | None:
-        return None if key is None else self._state.keys.get(key)
+        return None if key is None else self._state.keys.get(sealed(key))
 
     def _apply(self, event: events.Event) -> None:
         runs, keys = self._state.runs, self._state.keys
@@ -100,11 +106,11 @@ class Ledger(Projection[_State]):
                 patience = task.expires - task.time
                 runs[event.run] = OpenRun(task.kind, task.parent, task.key, owner, task.expires, patience)
                 if task.key is not None and not task.dry_run:
-                    keys.setdefault(task.key, KeyHolder(event.run, request_of(task)))
+                    keys.setdefault(sealed(task.key), KeyHolder(event.run, request_of(task)))
             case events.WorkerStarted():
                 self._state.targets |= {target.name: target for target in event.targets}
-            case events.KeyResolved() if event.key in keys:
-                self._settle_key(event.key, keys[event.key].run, "completed" if event.done else "failed")
+            case events.KeyResolved() if holder := self.holder(event.key):
+                self._settle_key(event.key, holder.run, "completed" if event.done else "failed")
             case events.TargetReset() if event.parent in runs:
                 runs[event.parent].reset = True
             case _ if run:
@@ -140,6 +146,6 @@ class Ledger(Projection[_State]):
         if key is None or holder is None or holder.run != run:
             return
         if outcome == "failed":
-            del self._state.keys[key]
+            del self._state.keys[sealed(key)]
         else:
             holder.state = "unknown" if outcome == "unknown" else "done"

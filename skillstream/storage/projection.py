@@ -38,8 +38,14 @@ class Projection(ABC, Generic[S]):
             self._apply(event)
             self._read, self.position, self._unsaved = read, self.position + 1, self._unsaved + 1
 
-    def save(self) -> None:
-        if self._unsaved >= _SNAPSHOT_EVERY:
+    def refold(self) -> None:
+        """Forget the state, and fold the whole log again."""
+        self._state, self._read, self.position = type(self._state)(), 0, 0
+        self.catch_up()
+
+    def save(self, *, always: bool = False) -> None:
+        self.catch_up()  # or it might write out the text of a run that has since ended, and been erased
+        if always or self._unsaved >= _SNAPSHOT_EVERY:
             row = (self.snapshot, self._read, msgspec.json.encode((self.position, self._state)))
             with self._database.writing() as connection:
                 connection.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", row)

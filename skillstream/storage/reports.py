@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from skillstream.events.types import ERASED
+
 _TOP = 15
 _REQUESTS = "(FROM runs WHERE kind = 'request' AND NOT dry_run AND outcome IS NOT NULL)"
 _NAMES = "(SELECT skill, any_value(name) AS name FROM skills GROUP BY skill)"
@@ -134,7 +136,7 @@ SECTIONS = {
         SELECT shape AS request, app, count(*) FILTER (kind = 'request' AND skill = '') AS times,
             avg(ok::INT) FILTER (kind = 'request' AND skill = '') AS done_share,
             sum(cost) FILTER (kind = 'request' AND skill = '') AS cost
-        FROM runs WHERE kind <> 'trial' AND NOT dry_run AND outcome IS NOT NULL AND shape <> '[erased]'
+        FROM runs WHERE kind <> 'trial' AND NOT dry_run AND outcome IS NOT NULL AND shape <> '{ERASED}'
         GROUP BY shape, app HAVING times > 1 AND arg_max(skill = '' AND learned = '', position)
         ORDER BY times DESC, request LIMIT {_TOP}
         """,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 import duckdb
@@ -64,7 +65,8 @@ class Views:
             statements = self._connection.extract_statements(sql)
             if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
                 raise UsageError("Give one SELECT, DESCRIBE, SHOW or SUMMARIZE statement. Queries can only read.")
-            return self._connection.sql(sql, params=parameters or None).to_arrow_table()
+            found = self._connection.sql(sql, params=parameters or None).to_arrow_table()
+            return found.rename_columns(_distinct(found.column_names))
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise StorageError(f"{error} If a run was erased meanwhile, ask again.") from None
         except (duckdb.Error, OSError) as error:  # Arrow reports what fails while rows stream as an OSError
@@ -98,6 +100,15 @@ def open_views(database: Database, skills: list[SkillRow], open_runs: Iterable[s
         connection.execute("SET allowed_paths = ?::VARCHAR[]", [allowed])
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         yield Views(connection)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """A join may give two columns one name, and a row object would keep only one of them."""
+    distinct: list[str] = []
+    for name in names:
+        spellings = chain([name], (f"{name}_{number}" for number in count(1)))
+        distinct.append(next(each for each in spellings if each not in distinct))
+    return distinct
 
 
 def _gather(database: Database, end: int) -> tuple[dict[str, list[Path]], dict[str, list[pa.Table]]]:

@@ -170,7 +170,7 @@ def test_a_warm_run_imports_no_library_that_it_does_not_use(cli, groups, monkeyp
     cli("teach", EDITORS, "--on", groups.address, given=STEPS)
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     imported = {line.split("|")[-1].strip() for line in cli("run", WRITERS, "--on", groups.address).splitlines()}
-    assert "msgspec" in imported and not imported & {"anthropic", "keyring", "websockets"}
+    assert "msgspec" in imported and not imported & {"anthropic", "duckdb", "keyring", "pyarrow", "websockets"}
 
 
 def test_a_skill_is_called_by_name(cli, groups, tmp_path):

@@ -88,6 +88,20 @@ class Replica:
         rows = self.database.query("SELECT topic, part, key FROM copies WHERE run = ?", [run])
         return [(TopicPartition(topic, part), key) for topic, part, key in rows]
 
+    def remove_idle_siblings(self) -> None:
+        """Delete the replicas that no process is keeping up: they would hold erased text until one took them over."""
+        folder = self.database.path.parent
+        for owner in folder.glob("*.owner"):
+            try:
+                with FileLock(owner, thread_local=False).acquire(blocking=False):
+                    for suffix in (".db", ".db-wal", ".db-shm"):
+                        owner.with_suffix(suffix).unlink(missing_ok=True)
+                    Segments(owner.with_suffix(".db")).clear()
+            except Timeout:
+                continue
+            except OSError as error:
+                raise StorageError(f"Cannot delete the idle replicas in {folder}: {error.strerror}.") from error
+
     def close(self) -> None:
         self.database.close()
         self._lock.release()

@@ -51,6 +51,8 @@ class Transfer:
                     for record in records:
                         _assemble(connection, (record.key or b"").decode(errors="replace"), record.value)
                 self._replica.store((), {partition: records[-1].offset + 1})
+                if any(record.value is None for record in records):
+                    self._database.purge()
 
     async def erase(self, digests: Collection[str]) -> None:
         await self.fetch()

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from skillstream.errors import SkillstreamError, UsageError
-from skillstream.ops.cli import history, kafka, start, stored, tasks
+from skillstream.ops.cli import analytics, history, kafka, start, stored, tasks
 from skillstream.ops.cli.options import shared
 
 _SECTIONS: dict[str, tuple[click.Command, ...]] = {
@@ -14,6 +14,8 @@ _SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Do and teach tasks": (tasks.run, tasks.teach, tasks.login),
     "Look at what is stored": (stored.skills, stored.match, stored.runs, stored.schema),
     "Go back over past runs": (history.view, history.debug, history.backtest),
+    "Query the log": (analytics.sql, analytics.report, analytics.archive),
+    "Look after the log": (analytics.erase, analytics.prune, analytics.rebuild),
     "Run on Kafka": (kafka.worker, kafka.topics, kafka.move, kafka.dead_letters),
 }
 _INTERRUPTED = 130

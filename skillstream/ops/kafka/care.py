@@ -77,8 +77,8 @@ async def move(home: Path, config: Config) -> dict[str, int]:
             # They would take a run whose start has arrived, and whose end has not, for a live one.
             if await _workers(engine):
                 raise UsageError("Workers are running on these topics. Stop them for the time of the move.")
-            digests = source.database.query("SELECT digest FROM blobs")
-            for (digest,) in digests:
+            digests = await source.blobs.digests()
+            for digest in digests:
                 await engine.context.blobs.put(await source.context.blobs.get(digest))
                 async with engine.link.cluster.answering(config.settings.kafka.outage):
                     await engine.link.log.blobs.flush()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -36,6 +36,7 @@ class KafkaEngine(Engine):
         self._chores: set[asyncio.Task[None]] = set()
         self._closing: set[str] = set()
         link.follower.stored = self._followed
+        self._heed_erasures(event for _, event in link.log.read(types=(events.RunErased,)))
 
     @classmethod
     async def open(
@@ -94,8 +95,18 @@ class KafkaEngine(Engine):
 
     def _followed(self, new: Sequence[Event]) -> None:
         self._stored(new)
+        self._heed_erasures(new)
         for event in new:
             self._route(event)
+
+    def _heed_erasures(self, new: Iterable[Event]) -> None:
+        """Downloads are in the home of whichever process had the device."""
+        for event in new:
+            if isinstance(event, events.RunErased):
+                try:
+                    self.remove_downloads(event.run)
+                except StorageError as error:
+                    _logger.warning("Run %s was erased, but its downloads are still here. %s", event.run, error)
 
     def _observed(self, event: Event) -> bool:
         return self._root(event) in self.active

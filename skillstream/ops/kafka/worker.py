@@ -22,6 +22,8 @@ from skillstream.schemas.target import Served, Target
 
 GRACE = 25.0
 """Seconds that runs under way get at a shutdown: a little less than an orchestrator's usual 30."""
+ARCHIVE_EVERY = 60.0
+"""Seconds. Each round writes the newest segment again, which takes up to half of one."""
 
 _logger = logging.getLogger("skillstream")
 
@@ -47,6 +49,17 @@ class Worker(KafkaEngine):
         stages = (*groups, *(DEVICE_STAGES if targets else ()))
         await self.host.emitter("worker", self.desk.owner)(events.WorkerStarted(socket.gethostname(), stages, served))
         await asyncio.gather(*(self._join(name, stage) for name, stage in built.items()))
+
+    async def keep_archiving(self) -> None:
+        from skillstream.ops.analytics import archive  # other workers load no Parquet library
+
+        while True:
+            try:
+                if (done := await archive(self)).added:
+                    _logger.info("Added %d events to %s.", done.added, done.folder)
+            except StorageError as error:
+                _logger.warning("Archiving failed, and will be tried again. %s", error)
+            await asyncio.sleep(ARCHIVE_EVERY)
 
     async def drain(self, hurry: asyncio.Event) -> None:
         """Take no more runs, give those under way time to end, and close what is left of them."""
@@ -137,13 +150,15 @@ class Worker(KafkaEngine):
 
 async def work(home: Path, config: Config, stages: Sequence[str]) -> None:
     """Until SIGINT or SIGTERM. A second one cuts short the runs that are under way."""
+    named, archives = bool(stages), "archive" in stages
+    stages = [name for name in stages if name != "archive"]
     for name in stages:
         config.stage(name)
-    on_devices = any(name in DEVICE_STAGES for name in stages) if stages else bool(config.targets)
+    on_devices = any(name in DEVICE_STAGES for name in stages) if named else bool(config.targets)
     if on_devices and not config.targets:
         raise UsageError(f"Replay, explore and gate need a target to serve. Add one to {FILE}.")
     targets = [config.target(name) for name in config.targets] if on_devices else []
-    groups = [name for name in dict.fromkeys(stages or STAGES) if name not in DEVICE_STAGES]
+    groups = [name for name in dict.fromkeys(stages if named else STAGES) if name not in DEVICE_STAGES]
     worker = await Worker.open(home, config, None, DEVICE_STAGES if on_devices else ())
     stop, hurry = asyncio.Event(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -151,7 +166,9 @@ async def work(home: Path, config: Config, stages: Sequence[str]) -> None:
 
     async def serve() -> None:
         await worker.serve(groups, targets)
-        serving = [*groups, *(f"{each.name} ({each.devices} devices)" for each in targets)]
+        if archives:
+            worker.spawn(worker.keep_archiving())
+        serving = [*groups, *["archive"] * archives, *(f"{each.name} ({each.devices} devices)" for each in targets)]
         _logger.info("Worker %s is ready: %s.", worker.desk.owner, ", ".join(serving))
         while not (fault := worker.link.follower.fault):
             await asyncio.sleep(BEAT)

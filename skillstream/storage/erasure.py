@@ -1,0 +1,61 @@
+"""What is left of an erased run's events, and which blobs may go."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, Literal, get_origin
+
+from msgspec import Struct
+from msgspec.structs import fields, replace
+
+from skillstream.events import types as events
+from skillstream.events.protocols import Log
+from skillstream.events.types import ERASED, Event
+from skillstream.schemas.skill import Skill
+from skillstream.storage.ledger import sealed
+
+_NO_CONTENT = frozenset(
+    {*Event.__struct_fields__, "run_id", "parent", "owner", "skill", "learned", "shortlist", "state", "target", "app"}
+    | {"device", "app_version", "model", "stop_reason", "zone", "locale"}
+)
+"""Names of fields whose text comes from neither the request nor the screen. Any other is blanked, a new one too."""
+
+
+def erased(event: Event) -> Event:
+    """Its numbers, codes and ids stay, so projections fold as before. So does what it added to the library."""
+    if isinstance(event, events.PhrasingKept):
+        return event
+    blank: Event = _blank(event)
+    return replace(blank, skill=event.skill) if isinstance(event, events.SkillAccepted) else blank
+
+
+def _blank(value: Any, name: str = "") -> Any:
+    if isinstance(value, Skill):
+        return Skill(id=value.id, name=ERASED, app=value.app, source=value.source, phrasings=(), start=(), states=())
+    if isinstance(value, Struct):
+        return replace(value, **{each: _blank(getattr(value, each), each) for each in _free_fields(type(value))})
+    if name in _NO_CONTENT or not value:
+        return value
+    if isinstance(value, str):
+        return sealed(value) if name == "key" else ERASED
+    if isinstance(value, tuple):
+        return tuple(map(_blank, value))
+    return type(value)() if isinstance(value, dict | list) else value
+
+
+@cache
+def _free_fields(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind) if get_origin(field.type) is not Literal]
+
+
+def blobs_only_of(log: Log, chosen: Callable[[Event], bool]) -> set[str]:
+    """Those that the chosen events name, and no other event does."""
+    theirs = {digest for event, digest in _uses(log) if chosen(event)}
+    theirs.difference_update(digest for event, digest in _uses(log) if not chosen(event))
+    return theirs - {ERASED}
+
+
+def _uses(log: Log) -> Iterator[tuple[Event, str]]:
+    event: Any
+    for kind, name in ((events.ScreenshotTaken, "image"), (events.ScreenObserved, "screen")):
+        for _, event in log.read(types=(kind,)):
+            yield event, getattr(event, name)
