@@ -73,7 +73,7 @@ def as_html(report: "Report") -> str:
 
 
 def _heading(column: str) -> str:
-    return column.removesuffix("_share").replace("_", " ")
+    return column.removesuffix("_share").replace("seconds", "time").replace("_", " ")
 
 
 def _cell(column: str, value: Any) -> str:

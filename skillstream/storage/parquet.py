@@ -56,12 +56,23 @@ class _Unknown(msgspec.Struct):
 def table_of(kind: type[msgspec.Struct], rows: Sequence[msgspec.Struct]) -> pa.Table:
     columns = {}
     for field in msgspec.structs.fields(kind):
-        column = pa.array(list(map(attrgetter(field.name), rows)), _TYPES.get(field.type, pa.string()))
+        values = list(map(attrgetter(field.name), rows))
+        try:
+            column = pa.array(values, _TYPES.get(field.type, pa.string()))
+        except (pa.ArrowInvalid, OverflowError):
+            column = pa.array(map(_storable, values), _TYPES.get(field.type, pa.string()))
         if field.name == "time":
             column = pc.max_element_wise(pc.min_element_wise(column, _LATEST), 0.0)
             column = pc.round(pc.multiply(column, 1e6)).cast(pa.int64(), safe=False).cast(_TIME)
         columns[field.name] = column
     return pa.table(columns, metadata={"skillstream.format": str(FORMAT)})
+
+
+def _storable(value: Any) -> Any:
+    """One odd record from another language's writer must not hold up the archive for good."""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if isinstance(value, int) and value.bit_length() > 63 else value
 
 
 class Stretches:
@@ -77,11 +88,11 @@ class Stretches:
         sql = "SELECT position, type, body FROM events WHERE position > ? AND position <= ?"
         for position, name, body in self._database.query(sql, [after, last]):
             event: Any = decode(name, body) or _unknown(body)
-            data, kind = body.decode(errors="replace"), type(event)
-            add_event(EventRow(position, event.time, event.run, event.id, name, event.stage, event.cause, data))
-            stories[event.run].append((position, event))
-            if kind in CLOSING and event.run:
-                closing[event.run] = True
+            run, kind = event.run, type(event)
+            add_event(EventRow(position, event.time, run, event.id, name, event.stage, event.cause, body))
+            stories[run].append((position, event))
+            if kind in CLOSING and run:
+                closing[run] = True
             elif kind is TaskMatched:
                 rows["matches"].append(match_row(position, event))
             elif kind is ModelCalled:

@@ -61,13 +61,16 @@ SECTIONS = {
         ), replayed AS (
             SELECT skill, count(*) AS replays, sum(cost) AS cost, sum(seconds) AS seconds
             FROM {_REQUESTS} WHERE ok AND route = 'replay' GROUP BY skill
+        ), saved AS MATERIALIZED (
+            SELECT coalesce(name, skill) AS skill, replays, explored.cost AS explored_cost,
+                explored.seconds AS explored_seconds, replayed.seconds / replays AS replay_seconds,
+                replays * explored.cost - replayed.cost AS saved_cost,
+                replays * explored.seconds - replayed.seconds AS saved_seconds
+            FROM replayed LEFT JOIN explored USING (skill) LEFT JOIN {_NAMES} USING (skill)
         )
-        SELECT coalesce(name, skill) AS skill, replays, explored.cost AS explored_cost,
-            explored.seconds AS explored_seconds, replayed.seconds / replays AS replay_seconds,
-            replays * explored.cost - replayed.cost AS saved_cost,
-            replays * explored.seconds - replayed.seconds AS saved_seconds
-        FROM replayed LEFT JOIN explored USING (skill) LEFT JOIN {_NAMES} USING (skill)
-        ORDER BY saved_cost DESC, replays DESC, 1 LIMIT {_TOP}
+        (FROM saved ORDER BY saved_cost DESC, replays DESC, skill LIMIT {_TOP})
+        UNION ALL SELECT '(all skills)', sum(replays)::BIGINT, NULL, NULL, NULL, sum(saved_cost), sum(saved_seconds)
+        FROM saved HAVING count(*) > 1
         """,
     ),
     "health": Section(
@@ -81,18 +84,18 @@ SECTIONS = {
                 avg(seconds) AS mean_seconds
             FROM {_REQUESTS} GROUP BY skill, version
         ) USING (skill, version)
-        WHERE status <> 'replaced' ORDER BY success_share, requests DESC, name LIMIT {2 * _TOP}
+        WHERE status <> 'replaced' ORDER BY success_share, requests DESC, name LIMIT {_TOP}
         """,
     ),
     "failures": Section(
         "Where steps fail and drift",
-        "Minor, moderate and major are deviations. Any other cause is the code with which a run ended.",
+        "Minor, moderate and major are degrees of drift. Any other cause is the code with which a run ended.",
         f"""
         SELECT coalesce(name, skill) AS skill, version, state, cause, times, recovered_share, latest_run, detail
         FROM (
             SELECT skill, version, state, cause, count(*) AS times, avg(recovered::INT) AS recovered_share,
                 arg_max(run_id, position) AS latest_run, arg_max(detail, position) AS detail
-            FROM failures WHERE kind = 'request' AND skill <> '' GROUP BY ALL
+            FROM failures WHERE kind = 'request' AND skill <> '' AND cause <> 'drift' GROUP BY ALL
         ) LEFT JOIN {_NAMES} USING (skill) ORDER BY times DESC, 1, 2, 3, 4 LIMIT {_TOP}
         """,
     ),
@@ -117,14 +120,14 @@ SECTIONS = {
             SELECT skill, version, count(*) AS requests, count(*) FILTER (ok) AS done
             FROM {_REQUESTS} WHERE skill <> '' GROUP BY ALL ORDER BY requests DESC, skill, version LIMIT 5
         ), reached AS (
-            SELECT skill, version, state, count(*) AS runs, avg(number) AS place
+            SELECT skill, version, state, min(operation) AS action, count(*) AS runs, avg(number) AS place
             FROM steps WHERE kind = 'request' AND visit = 1 AND state <> ''
                 AND run_id NOT IN (SELECT run_id FROM runs WHERE dry_run OR outcome IS NULL)
             GROUP BY ALL
-            UNION ALL SELECT skill, version, '(asked)', requests, 0 FROM busiest
-            UNION ALL SELECT skill, version, '(done)', done, 'inf'::DOUBLE FROM busiest
+            UNION ALL SELECT skill, version, '(asked)', '', requests, 0 FROM busiest
+            UNION ALL SELECT skill, version, '(done)', '', done, 'inf'::DOUBLE FROM busiest
         )
-        SELECT coalesce(name, skill) AS skill, version, state, runs, runs / requests AS reached_share
+        SELECT coalesce(name, skill) AS skill, version, state, action, runs, runs / requests AS reached_share
         FROM reached JOIN busiest USING (skill, version) LEFT JOIN {_NAMES} USING (skill)
         ORDER BY requests DESC, busiest.skill, version, place
         """,

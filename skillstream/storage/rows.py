@@ -35,7 +35,7 @@ class EventRow(Row, gc=False):
     type: str
     stage: str
     cause: str
-    data: str
+    data: bytes
 
 
 class RunRow(Row, gc=False):

@@ -112,9 +112,10 @@ def test_the_report_agrees_with_the_events(home):
     saved = report["saved"][0]
     assert (saved["skill"], saved["replays"]) == ("add-a-note", replays)
     assert saved["saved_cost"] == pytest.approx(replays * 0.056)
+    assert report["saved"][-1]["replays"] == sum(each.ok and each.route == "replay" for each in ended)
     health = next(row for row in report["health"] if row["skill"] == "add-a-note")
     assert (health["successes"], health["failures"]) == (replays, lost) and lost
-    failure = next(row for row in report["failures"] if (row["skill"], row["cause"]) == ("add-a-note", "drift"))
+    failure = next(row for row in report["failures"] if (row["skill"], row["cause"]) == ("add-a-note", "major"))
     assert (failure["state"], failure["times"]) == ("step-3", lost)
     assert [row["runs"] for row in report["funnels"][:5]] == [len(own)] * 3 + [replays] * 2
     assert report["sequences"][0]["sequence"] == 'click "New note" → type into "Text" → click "Save"'

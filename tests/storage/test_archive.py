@@ -126,12 +126,14 @@ def test_a_run_that_is_open_when_it_is_archived_has_one_row_then_and_later(clien
     assert_views_agree(client)
 
 
-def test_an_event_of_a_later_version_or_with_a_wild_time_is_archived(client):
+def test_an_event_of_a_later_version_or_with_wild_values_is_archived(client):
     async def insert(engine):
         with engine.database.writing() as connection:
             connection.execute(INSERT, ("x", "Later", "r", b'{"type": "Later", "id": "x", "time": 1e300, "new": 7}'))
+            connection.execute(INSERT, ("y", "DeadlinePassed", "r", b'{"id": "y", "new": "\xff"}'))
 
     inside(client, insert)
+    emit(client, "r", events.ModelCalled("match", "m", 10**19, 0, 0, 0, 0.0, 0.0, ""))
     client.archive()
     found = client.sql("SELECT data->>'new' AS new, year(time) AS year FROM events WHERE type = 'Later'")
     assert found == [{"new": "7", "year": 9999}]
