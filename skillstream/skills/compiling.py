@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from hashlib import sha256
 
+from msgspec.structs import replace
+
 from skillstream.errors import CompileError
 from skillstream.schemas.action import SETTING_VERBS
 from skillstream.schemas.locator import Weights
@@ -19,7 +21,7 @@ from skillstream.skills.pickers import calendar
 from skillstream.skills.recording import Taken, straighten, unfold
 from skillstream.skills.repeating import fold_list
 from skillstream.skills.stating import states_of
-from skillstream.skills.template import fold, literal, split
+from skillstream.skills.template import fold, literal, occurrences, split
 from skillstream.skills.view import View
 from skillstream.skills.vocabulary import words
 
@@ -52,7 +54,18 @@ def compile_trace(
         states=(*states, *dialogs),
     )
     values, old = holes(skill.slots, own_values(trace, skill), {}), stored(skill.id)
+    skill = replace(
+        skill, hints=tuple(_masked(hint, *values.items(), *(trace.slots or {}).items()) for hint in skill.hints)
+    )
     return extend(skill, old, [step.before for step in main], values, weights) if old else skill
+
+
+def _masked(hint: str, *values: tuple[str, str]) -> str:
+    """The model rewords the request with its values in it. A skill outlives its run's erasure, so it keeps none."""
+    for name, value in sorted(values, key=lambda each: -len(each[1])):
+        for start, end in reversed(occurrences(hint, value, any_case=True, quoted_first=False)):
+            hint = f"{hint[:start]}{{{name}}}{hint[end:]}"
+    return hint
 
 
 def skill_id(app: str, phrasing: str) -> str:
