@@ -1,8 +1,10 @@
 """Queries and archiving for a client. Both work in a thread, on a connection of their own, so runs go on meanwhile."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import duckdb
@@ -30,18 +32,34 @@ class Archived(Struct, frozen=True):
     """Events."""
 
 
+async def archive(engine: Engine, slack: int = 0) -> Archived:
+    left = threading.Event()
+
+    def apart() -> int:
+        with closing(Database(engine.database.path)) as database:
+            return sum(takewhile(lambda _: not left.is_set(), Archive(database).catch_up(slack)))
+
+    try:
+        return Archived(str(Segments(engine.database.path).folder), await asyncio.to_thread(apart))
+    finally:
+        left.set()  # a thread cannot be cancelled, and the process waits for it before it exits
+
+
 async def with_views(engine: Engine, work: Callable[[Views], T]) -> T:
+    with suppress(StorageError):  # with a full disk the log still has every answer
+        await archive(engine, TAIL)
     since = SqliteLog(engine.database).end()
     engine.ledger.catch_up()
+    engine.library.catch_up()
     skills, open_runs, opened = skill_rows(engine.library), engine.ledger.open_runs(), list[Views]()
 
     def apart() -> T:
-        with closing(Database(engine.database.path)) as database:
-            with suppress(StorageError):  # with a full disk the log still has every answer
-                Archive(database).catch_up(TAIL)
-            with open_views(database, skills, open_runs, since) as views:
-                opened.append(views)
-                return work(views)
+        with (
+            closing(Database(engine.database.path)) as database,
+            open_views(database, skills, open_runs, since) as views,
+        ):
+            opened.append(views)
+            return work(views)
 
     try:
         return await asyncio.to_thread(apart)
@@ -54,11 +72,3 @@ async def with_views(engine: Engine, work: Callable[[Views], T]) -> T:
 
 def read_report(views: Views) -> Report:
     return {name: views.query(section.sql).to_pylist() for name, section in SECTIONS.items()}
-
-
-async def archive(engine: Engine, slack: int = 0) -> Archived:
-    def apart() -> int:
-        with closing(Database(engine.database.path)) as database:
-            return Archive(database).catch_up(slack)
-
-    return Archived(str(Segments(engine.database.path).folder), await asyncio.to_thread(apart))

@@ -17,7 +17,10 @@ SUFFIXES = (".csv", ".json", ".parquet")
 
 
 def rows_of(found: pa.Table) -> list[dict[str, Any]]:
-    columns = [[_plain(each) for each in column.to_pylist()] for column in found.columns]
+    try:
+        columns = [[_plain(each) for each in column.to_pylist()] for column in found.columns]
+    except (OverflowError, ValueError) as error:
+        raise UsageError(f"A value does not fit its Python type: {error}. Cast it to VARCHAR.") from None
     return [dict(zip(found.column_names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 

@@ -61,6 +61,8 @@ class Views:
         self._connection = connection
 
     def query(self, sql: str, parameters: Parameters = ()) -> pa.Table:
+        if not isinstance(sql, str) or isinstance(parameters, str) or sql.encode(errors="ignore").decode() != sql:
+            raise UsageError("Give the query as text, and its parameters as a list or a dict.")
         try:
             statements = self._connection.extract_statements(sql)
             if [each.type for each in statements] != [duckdb.StatementType.SELECT]:

@@ -16,8 +16,13 @@ from skillstream.events import segments
 from skillstream.events import types as events
 from skillstream.ops.cli import main
 from skillstream.ops.report import report_html
+from tests.apps.groups import Groups
+from tests.cases.lessons import add_a_group
 from tests.kafka.pad import Notes, note, teach
 from tests.ops.homes import stored_bytes
+from tests.standin.server import Use
+from tests.standin.solver import Solver
+from tests.storage.counting import assert_views_agree
 
 HOSTILE = "=1+1 <img src=x onerror=document.title=0><script>document.title=0</script> \x1b[31m"
 
@@ -54,6 +59,8 @@ def test_rows_come_as_a_table_json_csv_and_parquet(cli, client, target, tmp_path
     assert pq.read_table(tmp_path / "rows.parquet", columns=list(row)).to_pylist() == [row]
     assert cli("sql", "SELECT 1 AS a, 2 AS a WHERE false", "--csv").strip() == "a,a_1"
     assert "nothing" in cli("sql", "SELECT nothing FROM runs", status=2)
+    assert "Cast it" in cli("sql", "SELECT 'infinity'::DATE", status=2)
+    assert "as text" in cli("sql", "SELECT '\udcff'", status=2)
     assert "must end in" in cli("sql", "SELECT 1", "-o", "rows.xls", status=2)
 
 
@@ -171,3 +178,24 @@ def test_the_benchmark_runs(pytestconfig):
     command = [sys.executable, "-m", "benchmarks.analytics", "--events", "500", "--rounds", "1"]
     lines = subprocess.check_output(command, cwd=pytestconfig.rootpath).splitlines()
     assert [json.loads(line)["part"] for line in lines] == ["archive", "report", "open", "warm"]
+
+
+def test_an_explored_run_in_a_browser_is_erased_and_its_skill_still_replays(client, home, site, model):
+    groups, template = site(Groups()), 'Add a group called "{name}"'
+    solver = Solver(template, lambda plan, values: add_a_group(plan, values["name"]))
+
+    def with_hints(prompt):
+        reply = solver(prompt)
+        is_last = isinstance(reply, Use) and reply.name == "finish"
+        return Use("finish", reply.arguments | {"phrasings": ["Make a quixotic group"]}) if is_last else reply
+
+    model.solvers.append(with_hints)
+    explored = client.run(template.format(name="Quixotic"), on=groups.address)
+    assert explored.learned and b"Quixotic" in stored_bytes(home)
+    client.erase(explored.run_id)
+    assert b"quixotic" not in stored_bytes(home).lower()
+    client.rebuild()
+    assert client.skills()[0].hints == ("Make a {name} group",)
+    replayed = client.run(template.format(name="Next"), on=groups.address)
+    assert (replayed.ok, replayed.llm_calls) == (True, 0)
+    assert_views_agree(client)
