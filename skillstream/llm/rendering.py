@@ -31,6 +31,7 @@ def render(view: View, part: int = 1) -> str:
     part = min(max(part, 1), len(parts))
     head = f"address={_quote(screen.address)} title={_quote(screen.title)}"
     head += f" status={screen.status}" * (screen.status != 200) + " still-loading" * view.busy
+    head += " scrolls-to-more" * (view.scroller is not None)
     head += f" downloads={len(screen.files)}" * bool(screen.files) + f" part={part}/{len(parts)}" * (len(parts) > 1)
     return "\n".join([f"<screen {head}>", *parts[part - 1], "</screen>"])
 

@@ -31,13 +31,14 @@ class Act(Struct, tag="act", tag_field="tool", forbid_unknown_fields=True):
     """Do one thing to one element, and get the screen that follows."""
 
     verb: Verb
-    element: Annotated[int | None, Meta(description="Its number. Null for back, or to scroll or press on the page.")]
+    element: Annotated[int | None, Meta(description="Its number. Null for back and launch, or for the whole page.")]
     text: Annotated[
         str,
         Meta(
             description="type: all that the field must hold. select: the option. check: on or off. press: a key such "
             "as Enter. scroll: up or down. upload: a path from the task. read, read_table: a name for the answer. "
-            "click: double or right, if a plain one will not do. Else empty."
+            "click: double, right or long, if a plain one will not do. On a phone, swipe: up, down, left or right; "
+            "launch: a package; type into a slider: min, max or a percentage. Else empty."
         ),
     ] = ""
     slot: Annotated[str, Meta(description="If the text is a value from the task, its name, as in finish.")] = ""

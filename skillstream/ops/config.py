@@ -16,6 +16,7 @@ from typing import Any, get_args, get_type_hints
 
 import msgspec
 
+from skillstream.devices.android.checks import Check, all_of
 from skillstream.errors import HookError, StorageError, UsageError
 from skillstream.schemas.settings import Settings
 from skillstream.schemas.target import APPROVAL_SECONDS, HookTask, Target
@@ -32,7 +33,7 @@ _TargetEntry = msgspec.defstruct(
     "_TargetEntry",
     [("address", str)]
     + [
-        (each.name, str | list[str] | None if each.name in _HOOKS else each.type, each.default)
+        (each.name, str | list[str | Check] | None if each.name in _HOOKS else each.type, each.default)
         for each in fields(Target)
         if each.name not in ("address", "name")
     ],
@@ -95,9 +96,13 @@ class Config:
         kafka = msgspec.structs.replace(kafka, broker=broker, **files)
         return replace(self, settings=msgspec.structs.replace(self.settings, kafka=kafka))
 
-    def _hook(self, name: str, written: str | list[str] | None, timeout: float) -> Any:
+    def _hook(self, name: str, written: str | list[Any] | None, timeout: float) -> Any:
         if not written:
             return None
+        if checks := [each for each in written if isinstance(each, Check)]:
+            if name != "verify" or len(checks) < len(written):
+                raise UsageError("Checks of a phone belong in `verify`, and cannot be mixed with a command's words.")
+            return all_of(*checks)
         if isinstance(written, str) and _IMPORT_PATH.fullmatch(written):
             return self.load(written)
         try:

@@ -4,6 +4,7 @@ import asyncio
 import shutil
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -99,7 +100,10 @@ def _browser(home: Path) -> str:
 def _target(config: Config, name: str, home: Path) -> str:
     target = config.target(name)
     Vault(target, {}).load(" ".join(map(reference, target.secrets)))
-    asyncio.run(_visit(new_device(config, target, home), home))
+    # Each phone of a pool, since a run passes over those that are unfit.
+    phones = [replace(target, address=f"android://{serial}/{target.package}") for serial in target.serials]
+    for each in phones or [target]:
+        asyncio.run(_visit(new_device(config, each, home), home))
     return f"{target.address} loads"
 
 

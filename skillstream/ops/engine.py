@@ -35,7 +35,9 @@ _logger = logging.getLogger("skillstream")
 
 
 def new_device(config: Config, target: Target, home: Path) -> Device:
-    return cast(Device, config.load(target.driver)(target, home)) if target.driver else WebDevice(target, home)
+    # By name, so that only those who use a phone wait for its libraries.
+    driver = target.driver or (target.is_phone and "skillstream.devices.android.device:AndroidDevice")
+    return cast(Device, config.load(driver)(target, home)) if driver else WebDevice(target, home)
 
 
 def remove_folder(folder: Path) -> None:

@@ -43,6 +43,20 @@ class Steps(ABC, Generic[R, T]):
         """Open the app's own context menu. The browser's cannot be seen."""
         return self._step(Action("click", "right"), label, **where)
 
+    def long_press(self, label: str, **where: Unpack[Where]) -> R:
+        return self._step(Action("click", "long"), label, **where)
+
+    def swipe(self, direction: str, label: str | None = None, **where: Unpack[Where]) -> R:
+        """Move a finger "up", "down", "left" or "right" over the labelled element, or over a phone's whole screen."""
+        return self._step(Action("swipe", direction), label, **where)
+
+    def launch(self, package: str) -> R:
+        """Open another of the target's apps on a phone."""
+        return self._step(Action("launch", package), None)
+
+    def home(self) -> R:
+        return self.press("Home")
+
     def type(
         self, label: str | None, text: str, *, slot: str = "", optional: bool = False, **where: Unpack[Where]
     ) -> R:

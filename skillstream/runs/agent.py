@@ -97,7 +97,7 @@ class Agent:
             action = Action("check", on=plain(call.text) not in ("off", "false", "no"))
         elif action.reads:
             action = Action(call.verb, call.text or "answer")
-        elif call.verb in ("click", "hover", "download", "back"):
+        elif call.verb in ("click", "hover", "download", "back") and call.text not in ("double", "right", "long"):
             action = Action(call.verb)
         index = None if call.verb == "back" else index
         self._check(action, view, index)
@@ -111,7 +111,7 @@ class Agent:
 
     def _check(self, action: Action, view: View, index: int | None) -> None:
         if index is None:
-            if action.verb not in ("press", "scroll", "back"):
+            if action.verb not in ("press", "scroll", "back", "swipe", "launch"):
                 raise StepError(f"{action.verb} needs an element.")
         elif index not in range(len(view.elements)):
             raise StepError(f"There is no element {index} on this screen.")

@@ -129,4 +129,6 @@ class Desk:
 
 def device_key(target: Target) -> object:
     """Targets with the same key share their devices, and so take turns."""
+    if target.is_phone:
+        return (target.serials, target.driver)
     return target.attach or (target.origin, target.headed, target.driver, target.devices)

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import shlex
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -29,6 +30,10 @@ class HookDevice:
     def evaluate(self, script: str) -> Any:
         self.scripted = True
         return self._call(lambda: self._device.evaluate(script))
+
+    def shell(self, *words: str) -> str:
+        """Run a command on a phone, each word quoted, and give its output."""
+        return str(self._call(lambda: self._device.evaluate(shlex.join(words))))
 
     def _call(self, work: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
         if self.expired:

@@ -80,7 +80,7 @@ class Recorder:
         count = len(session.commits)
         await session.act(Move(action, session.digest, index, slot, near, commit), self._by)
         sent = Sent(action, before, index)
-        awaits_sign = action.verb in ("click", "press", "download") and may_commit(action, before, index)
+        awaits_sign = action.verb in ("click", "press", "download", "swipe") and may_commit(action, before, index)
         after = await self.settle(before if awaits_sign else None)
         commit = commit or is_commit(sent, after, typed=self._typed)
         self._typed = not commit and before.path == after.path and (self._typed or action.verb in SETTING_VERBS)
@@ -139,7 +139,12 @@ class Recorder:
 
 def _spelled_out(action: Action, view: View, index: int | None) -> tuple[Action, int | None]:
     """Say what the step is for: a click on a switch sets it, and keys go to the field that has the focus."""
-    if action.verb == "click" and action.text != "right" and index is not None and view[index].role in TOGGLE_ROLES:
+    if (
+        action.verb == "click"
+        and action.text not in ("right", "long")
+        and index is not None
+        and view[index].role in TOGGLE_ROLES
+    ):
         return Action("check", on="radio" in view[index].role or not view[index].checked), index
     if action.verb in ("press", "type") and index is None:
         index = next((i for i, element in enumerate(view.elements) if element.focused and view.is_input(i)), None)

@@ -140,7 +140,7 @@ class Session:
             self.commits.append(self._last)
             self._last = None
         try:
-            await self.device.act(typed, None if index is None else self._raw.elements[index])
+            await self.device.act(replace(typed, commit=commit), None if index is None else self._raw.elements[index])
         except NotSent as held:
             self.commits[count:], self._last = [], earlier
             await self.log(events.ActionHeldBack(self.vault.conceal(str(held)), held.cover))
@@ -240,8 +240,8 @@ class Session:
     def _guard(self, action: Action, index: int | None) -> None:
         """Whatever a screen says, nothing is done outside the target's origins, and no secret is typed there."""
         address = self.view.screen.address
-        if action.verb != "back" and not self.target.allows(address):
-            raise OffTarget(f"The browser is at {address}, outside the target's origins. {_ALLOW}")
+        if action.verb not in ("back", "launch") and not self.target.allows(address):
+            raise OffTarget(f"The screen is at {address}, outside the target's origins. {_ALLOW}")
         if index is None:
             return
         element = self.view[index]
@@ -275,5 +275,7 @@ def describe(action: Action, view: View, index: int | None) -> str:
             return f"turn {'on' if action.on else 'off'} {label}"
         case "click" if action.text in ("double", "right"):
             return f"{action.text}-click {label}"
+        case "click" if action.text == "long":
+            return f"long-press {label}"
         case _:
             return f"{action.verb} {label}"

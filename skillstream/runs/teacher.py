@@ -18,13 +18,16 @@ from skillstream.schemas.skill import Mark
 from skillstream.schemas.target import Table
 from skillstream.skills import labels
 from skillstream.skills.binding import moment_of
-from skillstream.skills.checking import showing
+from skillstream.skills.checking import Sent, showing
 from skillstream.skills.expecting import is_confirmed
 from skillstream.skills.lists import flatten, unflatten
 from skillstream.skills.recording import unfold
+from skillstream.skills.scrolling import next_scroll
 from skillstream.skills.slotting import find_slots
 from skillstream.skills.tables import find_tables
 from skillstream.skills.template import escape, fold
+
+_UNLABELLED = ("type", "press", "scroll", "swipe", "back", "launch", "read_table")
 
 
 @dataclass(frozen=True)
@@ -65,10 +68,11 @@ class Teacher:
             msgspec.json.decode(msgspec.json.encode(order), type=Order)
         except (ValueError, TypeError) as error:
             raise StepError(f"A step's arguments are of the wrong type: {error}.") from None
-        needs_label = order.action is None or order.action.verb not in ("type", "press", "scroll", "back", "read_table")
+        needs_label = order.action is None or order.action.verb not in _UNLABELLED
         if not (order.label or "").strip() and (needs_label or order.label is not None):
             raise StepError("A label must be text that is not empty.")
         session.restart_clock()
+        scrolls: list[Sent] = []
         while True:
             if (await session.observe()).busy:
                 await self._recorder.settle()  # or a request of the app's own would stay unanswered in the trace
@@ -77,6 +81,11 @@ class Teacher:
             except OffTarget as error:
                 raise StepError(str(error)) from None
             except _NotYet as error:
+                if isinstance(error, _Unseen) and (scroll := next_scroll(scrolls, session.view)):
+                    with suppress(NotSent):
+                        await self._recorder.take(scroll.action, None)
+                        scrolls.append(scroll)
+                        continue
                 if session.time_left() <= 0:
                     raise StepError(session.vault.conceal(str(error))) from None
                 await session.device.wait(min(session.time_left(), RETRY))
@@ -153,8 +162,12 @@ class Teacher:
         try:
             return labels.only(view, found, action.verb, label, order.near)
         except StepError as error:
-            raise error if found else _NotYet(str(error)) from None
+            raise error if found else _Unseen(str(error)) from None
 
 
 class _NotYet(Exception):
     """The step cannot be taken on this screen, and may be on the next."""
+
+
+class _Unseen(_NotYet):
+    """Its element may be out of view."""

@@ -30,6 +30,10 @@ class Locator(Struct, frozen=True, omit_defaults=True):
     """For a row's name: the kind of that row, where it has classes that tell it from other lists' rows."""
     layered: bool = False
     """It stood in a dialog or a banner."""
+    dialog: str | None = None
+    """The name of a dialog that was the whole screen. Any other may have an "OK" too."""
+    app: str = ""
+    """As `Screen.app`."""
     id: str = ""
     field: str = ""
     hint: str = ""
@@ -43,6 +47,8 @@ class Locator(Struct, frozen=True, omit_defaults=True):
     """The signal that told it from others with the same label. It must still be equal."""
     unlike: tuple[str, ...] = ()
     """Similar labels that other elements had, so that none of those passes for this one renamed."""
+    between: tuple[str, str] | None = None
+    """For a row of a form, whose label may be its value ("Does not repeat"): the rows above and below it."""
     nth: int | None = None
     blank: str = ""
     """For a field that each item of a list has: the first item's place among them, and what an unused one holds."""

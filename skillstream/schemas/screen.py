@@ -59,6 +59,10 @@ class Element(Struct, frozen=True, omit_defaults=True, gc=False):
     """A container that lies over the page: a dialog, a banner, a toast."""
     modal: bool = False
     """A floating container that blocks everything outside it."""
+    scrolls: bool = False
+    """It hides more, which is not among the screen's elements until the screen is scrolled."""
+    clears: bool = False
+    """The answer to a dialog of the system's own that the target's policy allows unasked."""
 
 
 class Request(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -88,3 +92,7 @@ class Screen(Struct, frozen=True, omit_defaults=True):
     """Those made since the last action."""
     files: tuple[str, ...] = ()
     """The paths of the run's finished downloads."""
+    app: str = ""
+    """The app that shows it, on a device that has several, unless that is the target's own."""
+    veiled: bool = False
+    """Only the dialog can be seen. What lies under it is as it was seen last."""

@@ -1,8 +1,9 @@
 """Where tasks run, and the hooks that know the app's own data."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from urllib.parse import urlsplit
 
 from skillstream.errors import UsageError
@@ -16,6 +17,11 @@ Answer = str | Table | dict[str, str | Table] | None
 APPROVAL_SECONDS = 900
 """For an `approve` hook. A person may have stepped out."""
 
+Permissions = Literal["recorded", "deny", "allow"]
+PACKAGE = re.compile(r"[A-Za-z]\w*(?:\.\w+)+", re.ASCII)
+
+_PHONE = re.compile(rf"android://([^/\s]*)(?:/({PACKAGE.pattern})?(?:/\S*)?)?", re.ASCII)
+_WHOLE_PHONE = "android:///"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -27,7 +33,7 @@ class HookTask:
     slots: Mapping[str, Value]
     answer: Answer
     device: Any
-    """Has `screen`, and `evaluate(script)` on the web."""
+    """Has `screen`, `evaluate(script)` on the web, and `shell(*words)` on a phone."""
     commit: str = ""
     """For `approve`: the step that is about to be sent."""
 
@@ -53,7 +59,10 @@ class Target:
     devices: int = 1
     """How many runs a process may have on it at once, each on a device of its own."""
     driver: str = ""
-    """A `Device` class as `module:Class`, built from the target and the home. The default is a browser."""
+    """A `Device` class as `module:Class`, built from the target and the home. The default follows the address."""
+    permissions: Permissions = "recorded"
+    restart: bool = True
+    """Both are for phones: see docs/android.md."""
 
     def __post_init__(self) -> None:
         for field in ("origins", "secrets"):
@@ -64,6 +73,8 @@ class Target:
                 raise UsageError(f"{address!r} is not an address. Write it in full, as in https://example.com/.")
         if urlsplit(self.address).password:
             raise UsageError("The address holds a password, which would be logged. Sign in with `skillstream login`.")
+        if self.permissions not in get_args(Permissions):
+            raise UsageError(f'A target\'s permissions are "recorded", "deny" or "allow", not {self.permissions!r}.')
         if self.gate not in ("probation", "strict"):
             raise UsageError(f'A target\'s gate is "probation" or "strict", not {self.gate!r}.')
         if not all(isinstance(each, int | float) and each > 0 for each in (self.timeout, self.hook_timeout)):
@@ -75,16 +86,31 @@ class Target:
                 raise UsageError(f"The {hook} hook must be a function that takes the task.")
         # Every local file has the same origin, so there the file itself is the app.
         own = self.address.partition("?")[0].partition("#")[0] if self.origin == "file://" else self.origin
-        object.__setattr__(self, "app", self.app or own)
+        object.__setattr__(self, "app", self.app or self.package or own)
+        object.__setattr__(self, "devices", len(self.serials) or self.devices)
         object.__setattr__(self, "name", self.name or self.address)
 
     @property
     def origin(self) -> str:
         return origin_of(self.address)
 
+    @property
+    def is_phone(self) -> bool:
+        return self.origin.startswith(_WHOLE_PHONE)
+
+    @property
+    def serials(self) -> tuple[str, ...]:
+        """The phones that its address names, with commas between them."""
+        phone = _PHONE.fullmatch(self.address)
+        return tuple(dict.fromkeys(filter(None, phone[1].split(",")))) if phone else ()
+
+    @property
+    def package(self) -> str:
+        return self.origin.removeprefix(_WHOLE_PHONE) if self.is_phone else ""
+
     def allows(self, address: str) -> bool:
-        origin = origin_of(address)
-        return origin == self.origin or any(origin == origin_of(allowed) for allowed in self.origins)
+        origin, allowed = origin_of(address), {self.origin, *map(origin_of, self.origins)}
+        return origin in allowed or (_WHOLE_PHONE in allowed and origin.startswith(_WHOLE_PHONE))
 
 
 @dataclass(frozen=True)
@@ -98,7 +124,9 @@ class Served:
 
 
 def origin_of(address: str) -> str:
-    """The scheme, host and port of a web address, or "" for anything else."""
+    """The scheme, host and port of a web address, the app of a phone's, or "" for anything else."""
+    if phone := _PHONE.fullmatch(address):
+        return _WHOLE_PHONE + (phone[2] or "")
     try:
         parts = urlsplit(address)
         port = parts.port

@@ -8,7 +8,9 @@ from skillstream.schemas.skill import State
 from skillstream.skills.checking import Sent, acted_on
 from skillstream.skills.decisions import Act, Progress, Stop
 from skillstream.skills.dialogs import dismissal, summary
+from skillstream.skills.lists import picking_holes
 from skillstream.skills.pickers import calendar, month_of
+from skillstream.skills.scrolling import may_hide_twin, next_scroll
 from skillstream.skills.template import fill
 from skillstream.skills.view import View
 
@@ -47,6 +49,17 @@ def scroll_on(state: State, progress: Progress, view: View) -> Act | None:
     if not scrolls or scrolls[0].action.verb != "scroll" or idle == _IDLE_SCROLLS or len(scrolls) >= MAX_ASIDES:
         return None
     return _aside(state, progress, Sent(scrolls[0].action, view, acted_on(scrolls[0], view)))
+
+
+def seek(state: State, progress: Progress, view: View, found: int | None) -> Act | None:
+    """Scroll a screen that holds only what is in view: to the step's element, or just past a row that was named."""
+    locator = state.step.locator if state.step else None
+    scroll = next_scroll(progress.sought, view)
+    if not (locator and scroll) or locator.layered != (view.modal is not None) or locator.app != view.screen.app:
+        return None
+    if found is not None and not (picking_holes(locator) and may_hide_twin(scroll, found)):
+        return None
+    return Act(state, scroll.action, None, False, replace(progress, sought=(*progress.sought, scroll)), aside=True)
 
 
 def turn_to_month(state: State, progress: Progress, view: View) -> Act | Stop | None:

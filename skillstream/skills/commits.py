@@ -2,7 +2,7 @@
 
 import re
 
-from skillstream.schemas.action import SETTING_VERBS, Action
+from skillstream.schemas.action import MOVING_VERBS, SETTING_VERBS, Action
 from skillstream.skills.checking import Sent, new_texts
 from skillstream.skills.locating import leads_away, signal
 from skillstream.skills.view import View, path_of
@@ -15,7 +15,7 @@ _TEXT_FIELDS = frozenset({"textbox", "searchbox", "combobox", "spinbutton"})
 
 def may_commit(action: Action, view: View, index: int | None) -> bool:
     """Before it is sent: whether the action could change data."""
-    if action.reads or action.verb in ("hover", "scroll", "back"):
+    if action.reads or action.verb in MOVING_VERBS:
         return False
     if action.verb == "press":
         in_text = index is not None and view[index].role in _TEXT_FIELDS
@@ -26,7 +26,7 @@ def may_commit(action: Action, view: View, index: int | None) -> bool:
 def is_commit(sent: Sent, after: View, *, typed: bool) -> bool:
     """Once the next screen is known. `typed` says that fields were set which no commit has sent yet."""
     action, before, index = sent.action, sent.before, sent.index
-    if action.reads or action.verb in ("hover", "scroll", "back"):
+    if action.reads or action.verb in MOVING_VERBS:
         return False
     wrote = [request for request in after.screen.requests if request.write]
     if any(not request.foreign for request in wrote):
@@ -54,7 +54,7 @@ def is_commit(sent: Sent, after: View, *, typed: bool) -> bool:
         return False
     if SHOWS.match(label) and all(before[gone].name == label for gone in new_texts(after, before)):
         return False
-    return typed or not _opens_something(before, after)
+    return typed or not (_opens_something(before, after) or _opens_its_page(label, before, after))
 
 
 def _acts(before: View, index: int, after: View) -> bool:
@@ -99,7 +99,8 @@ def is_dismissal(sent: Sent, after: View) -> bool:
         return False
     layer = before.layer(index)
     only_notice = layer is not None and before[layer].kind == "native:alert"
-    return only_notice or plain(before.label(index)) in (*DISMISSALS, "cancel")
+    is_the_systems = layer is not None and any(before[each].clears for each in before.inside(layer))
+    return only_notice or is_the_systems or plain(before.label(index)) in (*DISMISSALS, "cancel")
 
 
 def closes_layer(sent: Sent, after: View) -> bool:
@@ -117,12 +118,20 @@ def _in_search_form(view: View, index: int) -> bool:
     return len(fields) == 1 and (view[fields[0]].role == "searchbox" or bool(SEARCHES.match(view.label(fields[0]))))
 
 
+def _opens_its_page(label: str, before: View, after: View) -> bool:
+    """Whether it led to another page that bears its name, and no message came."""
+    is_quiet = not any(element.tone for element in after.elements)
+    return is_quiet and after.path != before.path and plain(label) == plain(after.screen.title)
+
+
 def _opens_something(before: View, after: View) -> bool:
     """Whether a menu, a dialog, a form or another view came, and no message that something was done."""
 
     def count(view: View) -> tuple[int, int, int]:
         layers = sum(e.modal or e.role in ("menu", "dialog", "alertdialog") for e in view.elements)
-        fields = sum(view.is_input(i) and view.item(i) is None for i in range(len(view.elements)))
+        # A phone lays its forms out as lists.
+        listed = {i for i, e in enumerate(view.elements) if e.role == "textbox" and after.path != before.path}
+        fields = sum(view.is_input(i) and (view.item(i) is None or i in listed) for i in range(len(view.elements)))
         return layers, fields, sum(bool(e.tone) for e in view.elements)
 
     old, new = count(before), count(after)

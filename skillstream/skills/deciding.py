@@ -54,7 +54,7 @@ class Decider:
         following, turns = state.next if state else self.skill.start, progress.turns
         if state and state.repeat and turns[state.repeat.slot] + 1 < len(progress.given[state.repeat.slot]):
             following = (state.repeat.via,)
-        progress = replace(progress, expected=following, awaited=None, cover=None, reading=None, chosen=None)
+        progress = replace(progress, expected=following, awaited=None, cover=None, reading=None, chosen=None, sought=())
         if name := self.skill.state(following[0]).turn:
             turns = turns | {name: turns.get(name, -1) + 1}
             return replace(progress, turns=turns, values=holes(self.skill.slots, progress.given, turns))
@@ -102,13 +102,20 @@ class Decider:
             return Stop(state, "app_error", unmet)
         if objection and view.screen.page != sent.before.screen.page:
             return Stop(state, "app_error", unmet)
-        if clearing := self._known_dialog(progress, view):
+        if clearing := self._known_dialog(progress, view) or self._unveil(state, sent, progress, view):
             return clearing
         return (
             Stop(state, "app_error" if objection else "unconfirmed" if step.commit else "drift", unmet)
             if late
             else Wait()
         )
+
+    def _unveil(self, state: State, sent: Sent, progress: Progress, view: View) -> Act | None:
+        """Clear a new dialog behind which the step's effect cannot be seen."""
+        if not view.screen.veiled or view.modal is None or sent.before.by_ref(view[view.modal].ref) is not None:
+            return None
+        clearing = asides.get_past(state, progress, view, view.modal, healing=self.healing)
+        return clearing if isinstance(clearing, Act) else None
 
     def _known_dialog(self, progress: Progress, view: View) -> Act | None:
         for state in self.skill.states:
@@ -139,6 +146,8 @@ class Decider:
         if step is None:
             fault = checking.fault_of(view)
             return Stop(state, "app_error", fault) if fault else Done(progress.confirmed or state.confirms)
+        if found and (scroll := asides.seek(state, progress, view, found.index)):
+            return scroll
         action = structs.replace(step.action, text=fill(step.action.text, values))
         if found and step.locator and action.reads:
             return self._read(state, step.locator, action, found.index, progress, view, late)
@@ -228,7 +237,8 @@ class Decider:
             blocked = asides.get_past(state, progress, view, view.modal, healing=self.healing)
             if late or isinstance(blocked, Act):
                 return blocked
-        if stop.unlocated and stop.code != "ambiguous" and (scroll := asides.scroll_on(state, progress, view)):
+        unseen = stop.unlocated and stop.code != "ambiguous"
+        if unseen and (scroll := asides.seek(state, progress, view, None) or asides.scroll_on(state, progress, view)):
             return scroll
         if late and any(request.status == 0 or (request.status or 0) >= 500 for request in view.screen.requests):
             return Stop(state, "app_error", f"A request to the app failed. {stop.reason}")

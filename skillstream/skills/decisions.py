@@ -37,6 +37,8 @@ class Progress:
     """The ref of what the device found lying over the element."""
     asides: tuple[Sent, ...] = ()
     """The scrolls or turns of a calendar that were sent in search of the next element."""
+    sought: tuple[Sent, ...] = ()
+    """The scrolls in search of this step's element."""
     reading: Reading | None = None
     chosen: tuple[int, int] | None = None
     """The page and ref of the element that the model picked for the next step."""

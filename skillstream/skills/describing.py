@@ -51,6 +51,8 @@ def describe(view: View, index: int, clues: Clues, weights: Weights, *, reads: b
         listed=view.item(index) is not None,
         row=_row_kind(view, index) if slots_in(template) else "",
         layered=view.layer(index) is not None,
+        dialog=view.dialog and _dialog_name(view.dialog, clues),
+        app=view.screen.app,
         id=escape(signal(view, index, "id")),
         field=escape(element.field),
         hint="" if reads else abstract(element.hint, clues.values, data=clues.data),
@@ -58,6 +60,7 @@ def describe(view: View, index: int, clues: Clues, weights: Weights, *, reads: b
         link=mask_path(signal(view, index, "link"), clues.values, clues.data),
         group=abstract(view.group(index), clues.values, data=clues.data, masked=True),
         position=view.position(index),
+        between=None if reads or slots_in(template) else view.between(index),
         unlike=() if reads or slots_in(template) else _lookalikes(view, index),
     )
     locator = replace(locator, near=tuple(_rows(view, index, locator, clues, rivals, reads)))
@@ -89,6 +92,11 @@ def mask_path(path: str, values: Values, data: tuple[str, ...] = ()) -> str:
     volatile = any(char.isdigit() for char in query) or any(each in _slug(query) for each in known)
     template = "/".join(parts) + mark + ("{*}" if volatile else escape(query))
     return template if is_usable(template) or not split(template)[1] else ""
+
+
+def _dialog_name(name: str, clues: Clues) -> str:
+    template = abstract(name, clues.values, data=clues.data, masked=True)
+    return template if is_usable(template) else escape(name)
 
 
 def _row_kind(view: View, index: int) -> str:

@@ -17,6 +17,9 @@ def obstacle(view: View, index: int, cover: int | None) -> int | None:
 
 def dismissal(view: View, layer: int) -> int | None:
     """The control that closes the layer, if one does so without consent, purchase or deletion."""
+    for index in view.inside(layer):
+        if view[index].clears:
+            return index
     layers = [layer]
     if not any(view.is_control(index) and view[index].name for index in view.inside(layer)):
         # A bare backdrop: its dialog floats beside it.
@@ -32,4 +35,4 @@ def dismissal(view: View, layer: int) -> int | None:
 
 
 def summary(view: View, layer: int) -> str:
-    return " ".join(view[index].name for index in view.inside(layer) if view[index].name)[:120] or "An overlay"
+    return " ".join(dict.fromkeys(view[i].name for i in view.inside(layer) if view[i].name))[:120] or "An overlay"

@@ -43,6 +43,7 @@ def find(view: View, verb: Verb, label: str, *, role: str | None = None, near: s
         [index for index in pool if view.is_input(index) and plain(view[index].column) == wanted],
         [index for index in pool if verb != "read" and plain(view[index].name) == wanted],
         [index for index in pool if wanted in (plain(view[index].hint), fold(view[index].id), fold(view[index].field))],
+        [index for index in pool if verb == "type" and not view[index].name and plain(view[index].value) == wanted],
         [index for index in pool if not view[index].name and view[index].clickable and wanted in _classes(view, index)],
     ]
     for tier in tiers:

@@ -11,7 +11,14 @@ from skillstream.schemas.screen import FIELD_ROLES, TOGGLE_ROLES
 from skillstream.schemas.slot import Values
 from skillstream.skills.template import escape, fill, fold, matcher, slots_in, split
 from skillstream.skills.view import PRESSED_ROLES, TEXT_ROLES, View, path_of
-from skillstream.skills.vocabulary import CHANGES_DATA, are_synonyms, is_reworded, plain
+from skillstream.skills.vocabulary import (
+    CHANGES_DATA,
+    are_synonyms,
+    differ_in_a_value,
+    is_regrouped,
+    is_reworded,
+    plain,
+)
 
 _FAMILIES = (
     PRESSED_ROLES | {"generic"},
@@ -42,6 +49,10 @@ def locate(
     locator: Locator, view: View, values: Values, weights: Weights, *, commit: bool = False, healing: bool = True
 ) -> Found | Missing:
     wanted = f'{locator.role} "{fill(locator.label, values)}"'
+    if locator.app != view.screen.app:
+        return Missing("drift", f"The {wanted} belongs to another app than the one on the screen.")
+    if locator.dialog is not None and not matcher(locator.dialog, values)(view.dialog or ""):
+        return Missing("drift", f'There is no dialog "{fill(locator.dialog, values)}" with a {wanted}.')
     family = [index for index in kin(view, locator.role) if _in_column(locator, view, index)]
     named = _named(locator, view, values, family)
     if slots_in(locator.label):
@@ -323,4 +334,11 @@ def _is_renamed(locator: Locator, view: View, values: Values, index: int, commit
         # An address with a hole in it leads to any record, so by itself it does not say which this is.
         is_same = not split(locator.link)[1] or is_reworded(old, new)
         return agrees("link") and is_same and not CHANGES_DATA.search(new)
+    if locator.role not in TOGGLE_ROLES and agrees("kind"):
+        if is_regrouped(old, new) and locator.listed and view.names_item(index):
+            return True
+        if locator.between and locator.between == view.between(index) and not CHANGES_DATA.search(new):
+            return True
+        if differ_in_a_value(old, new) and agrees("id"):
+            return True
     return is_reworded(old, new) and agrees("field" if locator.field else "id") and locator.role not in TOGGLE_ROLES

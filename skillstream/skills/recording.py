@@ -67,6 +67,10 @@ def straighten(taken: list[Taken]) -> list[Taken]:
     """The steps that a skill keeps: no refused attempt, no detour, no text that was typed over."""
     taken = [step for step in taken if not (step.commit and refusal(step.sent, step.after, {}))]
     taken = [replace(step, optional=_is_interruption(taken, at)) for at, step in enumerate(taken)]
+    for at in reversed(range(len(taken) - 1)):
+        if taken[at].after.screen.veiled and taken[at + 1].optional:  # its effect showed once the dialog was gone
+            taken[at] = replace(taken[at], after=taken[at + 1].after)
+    taken = [step for at, step in enumerate(taken) if not _only_seeks(step, taken[at + 1 :])]
     kept: list[Taken] = []
     at = 0
     while at < len(taken):
@@ -75,6 +79,12 @@ def straighten(taken: list[Taken]) -> list[Taken]:
             kept.append(taken[at])
         at = (at if end is None else end) + 1
     return kept
+
+
+def _only_seeks(step: Taken, later: list[Taken]) -> bool:
+    """A scroll towards a later step's element. Replay scrolls as far as its own request needs."""
+    scrolls = step.move.action.verb == "scroll" and step.move.element is None and step.before.scroller is not None
+    return scrolls and any(each.move.element is not None for each in later)
 
 
 def _is_interruption(taken: list[Taken], at: int) -> bool:

@@ -147,7 +147,9 @@ class _Walk:
         effect = effect_of(sent, taken.after, self.known, commit=taken.commit, marked=marked, signs_in=taken.signs_in)
         # So is one that may be a commit but wrote nothing: the text that came with it may be this record's own.
         if not taken.commit or (reveals and not effect.writes and picking_holes(locator)):
-            effect = replace(effect, marks=tuple(m for m in effect.marks if m.change == "appears" and slots_in(m.text)))
+            effect = replace(
+                effect, marks=tuple(m for m in effect.marks if m.change in ("appears", "shown") and slots_in(m.text))
+            )
         else:
             expected = (mark for mark in self.expected if has_happened(mark, sent, taken.after, self.known.values))
             effect = replace(effect, marks=(*effect.marks, *expected))

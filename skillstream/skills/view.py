@@ -13,6 +13,8 @@ PRESSED_ROLES = frozenset({"button", "link", "menuitem", "tab", "option", "treei
 _SECTION_ROLES = frozenset({"form", "group", "table", "navigation", "article", *DIALOG_ROLES})
 _CAPTION_LENGTH = 80
 """Longer text beside a field is an explanation, not its label."""
+_CAPTION_LINES = 3
+"""On real screens a caption lies less than its own height above its field."""
 _LEAD_LENGTH = 40
 """Shorter text under a heading, such as "Required fields", could stand on any page."""
 
@@ -27,6 +29,13 @@ def path_of(address: str) -> str:
 def is_password(element: Element) -> bool:
     """Also while a "Show" button has made it a plain field."""
     return element.secret or (element.role == "textbox" and plain(element.name) in ("password", "passwort", "密码"))
+
+
+def _is_far_above(text: Element, field: Element) -> bool:
+    """As a chat's last message is above the field for the next."""
+    if not (text.box and field.box):
+        return False
+    return field.box[1] - text.box[1] - text.box[3] > max(field.box[3], _CAPTION_LINES * text.box[3])
 
 
 class View:
@@ -77,6 +86,19 @@ class View:
             return False
         return not any(element.name for element in self.elements[item + 1 : index])
 
+    def between(self, index: int) -> tuple[str, str] | None:
+        """What the rows on either side say first, if the element is a button that fills a row of a form."""
+        item = self.item(index)
+        if item is None or self[index].role != "button" or len(self.inside(item)) != 2:
+            return None
+        form = self.inside(self[item].parent)
+        if not any(self[each].role == "textbox" for each in form):
+            return None
+        rows = [each for each in form if self[each].parent == self[item].parent]
+        said = {row: name for row in rows if (name := next(filter(None, (self[i].name for i in self.inside(row))), ""))}
+        above, below = [said[row] for row in said if row < item], [said[row] for row in said if row > item]
+        return (above[-1], below[0]) if above and below else None
+
     def layer(self, index: int) -> int | None:
         """The nearest dialog, banner or other floating container that holds the element."""
         return next((up for up in self.lineage(index) if self[up].floating or self[up].role in DIALOG_ROLES), None)
@@ -109,6 +131,7 @@ class View:
         fits = element.role in TEXT_ROLES and not element.tone and len(element.name) <= _CAPTION_LENGTH
         is_line_number = element.name.isdigit() and self.elements[index].role == "textbox"
         is_sentence = element.name.endswith(".") and element.name.count(" ") > 2
+        fits = fits and not _is_far_above(element, self.elements[index])
         return fits and not (is_line_number or is_sentence) and self.item(text) == self.item(index)
 
     def group(self, index: int) -> str:
@@ -160,6 +183,15 @@ class View:
     @cached_property
     def modal(self) -> int | None:
         return max((index for index, element in enumerate(self.elements) if element.modal), default=None)
+
+    @property
+    def dialog(self) -> str | None:
+        """The name of the dialog, if nothing else can be seen."""
+        return self[self.modal].name if self.screen.veiled and self.modal is not None else None
+
+    @cached_property
+    def scroller(self) -> int | None:
+        return next((index for index, element in enumerate(self.elements) if element.scrolls), None)
 
     @cached_property
     def busy(self) -> bool:

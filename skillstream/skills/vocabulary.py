@@ -155,3 +155,21 @@ def is_reworded(one: str, other: str) -> bool:
     return (
         bool(first and second) and (first <= second or second <= first) and not (turning or CHANGES_DATA.search(added))
     )
+
+
+def is_regrouped(one: str, other: str) -> bool:
+    """Whether a menu's entry has gained or lost a second topic: "Sound", "Sound & vibration"."""
+    first, second = (set(re.split(" (?:&|and|und) ", label)) for label in (one, other))
+    return (first < second or second < first) and not CHANGES_DATA.search(f"{one} {other}")
+
+
+_VALUE = _any_of(
+    r"\d+|[ap]m|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?"
+    "|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?",
+    r"\d+",
+)
+
+
+def differ_in_a_value(one: str, other: str) -> bool:
+    """Whether two labels are the same but for a number, date or time that they show: "May", "June"."""
+    return _VALUE.sub("#", one) == _VALUE.sub("#", other)

@@ -1,0 +1,1 @@
+"""Android phones, through adbutils and uiautomator2."""

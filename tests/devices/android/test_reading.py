@@ -1,0 +1,72 @@
+import pytest
+
+from benchmarks.relocation import relocate
+from skillstream.devices.android.dump import parse
+from skillstream.devices.android.reading import Reader
+from skillstream.errors import DeviceError
+from tests.devices.driver import outline
+from tests.phone.phone import Phone
+from tests.phone.views import V, alert, button, column, entry, page, row, rows
+
+
+def read(view, *, dialog=False):
+    phone = Phone({})
+    phone.open(lambda: view, "com.example.app", dialog=dialog)
+    return Reader().read(parse(phone.dump().encode()))
+
+
+def test_a_row_is_named_by_its_first_text_and_takes_over_its_switch():
+    wifi = row("Wi-Fi", "Home", print, V("Switch", "ON", "switch_widget", checked=True))
+    screen = read(page("Network", rows(wifi, column(entry({}, "name", "Name"))))).screen
+    assert [line.strip() for line in outline(screen) if line.strip() != "generic"] == [
+        *("heading Network", "list", "listitem", "switch Wi-Fi", "text Home", "listitem", "textbox Name"),
+    ]
+    assert [(e.checked, e.value) for e in screen.elements if e.role in ("switch", "textbox")] == [
+        (True, ""),
+        (None, ""),
+    ]
+
+
+def test_a_broken_dump_is_a_clear_error_and_bad_bytes_are_read_past():
+    with pytest.raises(DeviceError, match="not well-formed"):
+        parse("<hierarchy><node")
+    dump = b'<hierarchy><android.widget.TextView text="caf\xe9" bounds="[0,0][9,9]"/></hierarchy>'
+    assert Reader().read(parse(dump)).screen.title == "caf\ufffd"
+
+
+def listing(*titles):
+    return page("Settings", rows(*(row(title, tap=print) for title in titles)))
+
+
+def form(*values):
+    return rows(entry({}, "title", "Title"), *(row(each, tap=print) for each in (*values, "Add people")))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [
+        (listing("Sound", "Apps"), listing("Apps", "Sound & vibration"), "Sound & vibration"),
+        (listing("Apps & alerts"), listing("Apps", "Alerts"), None),
+        (listing("Time"), listing("Time zone"), None),
+        (listing("Backup"), listing("Backup & reset"), None),
+        (button("May, pick", print, "month"), button("June, pick", print, "month"), "June, pick"),
+        (form("Does not repeat"), form("Every week"), "Every week"),
+        (form("Does not repeat"), form("Delete event"), None),
+        (form("Does not repeat"), form("Every week", "Colour"), None),
+        (button("Show", print, "fold"), button("Hide", print, "fold"), None),
+    ],
+)
+def test_a_changed_label_is_followed_only_where_it_means_the_same(old, new, found):
+    old, new = read(old), read(new)
+    first = next(node for node in old.nodes if node.clickable and node.kind != "EditText")
+    number = relocate(old, first.number, new)
+    reached = [
+        e.name for e, node in zip(new.screen.elements, new.nodes, strict=True) if node.number == number and e.name
+    ]
+    assert reached == ([found] if found else [])
+
+
+def test_a_button_is_not_found_in_another_dialog():
+    ask, other = (read(alert(said, button("OK", print, "button1")), dialog=True) for said in ("Save it?", "Erase all?"))
+    ok = next(node.number for node in ask.nodes if node.clickable)
+    assert (relocate(ask, ok, ask), relocate(ask, ok, other)) == (ok, None)

@@ -1,0 +1,317 @@
+"""What goes wrong in replay, on the simulated phone. Each case is judged by the phone's data."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+from unittest.mock import patch
+
+import pytest
+
+from skillstream import Client, Target
+from skillstream.errors import StepError
+from tests.phone.apps import NAMES, contacts, first_data, messages, settings
+from tests.phone.phone import LAUNCHER, Phone
+from tests.phone.server import ACTIONS, once
+from tests.phone.tasks import TASKS, PhoneTask, contact
+from tests.phone.views import button, column, entry, icon, page, text
+
+ANN = {"name": "Ann Lee", "note": "Met at the fair"}
+BO = {"name": "Bo Chen", "note": "Owes me lunch"}
+HUGO = {"name": "Hugo Silva", "number": "+14155550123"}
+
+
+@dataclass
+class Learned:
+    client: Client
+    phone: Phone
+    task: PhoneTask
+
+    def run(self, values, instruction="", **options):
+        self.phone.calls.clear()
+        target = self.task.target(**{"timeout": 0.6} | options)
+        return self.client.run(instruction or self.task.wordings[0].format_map(values), on=target, mode="replay")
+
+    def does(self, values, **options):
+        wanted = deepcopy(self.phone.data)
+        answer = self.task.change(wanted, values)
+        result = self.run(values, **{"timeout": 10} | options)
+        assert result.ok, result.reason
+        assert (self.phone.data, result.answer) == (wanted, answer)
+        return result
+
+    def stops(self, values, code, **options):
+        before = deepcopy(self.phone.data)
+        result = self.run(values, **options)
+        assert (result.outcome, result.code, self.phone.data) == ("failed", code, before), result.reason
+        return result
+
+
+@pytest.fixture
+def learn(phone, client):
+    def teach(name, values, steps=None):
+        task = TASKS[name]
+        with client.teach(task.wordings[0].format_map(values), on=task.target(), slots=values) as lesson:
+            (steps or task.steps)(lesson, values)
+        assert lesson.skill, lesson.reason
+        phone.reset()
+        return Learned(client, phone, task)
+
+    return teach
+
+
+def restyled(phone, old, **traits):
+    phone.restyle = lambda view: vars(view).update(traits) if old in (view.text, view.hint, view.desc) else None
+
+
+def before_save(phone, work):
+    """Does it when the note is typed."""
+    phone.faults.append(once(lambda: phone.later(0, work), "setText"))
+
+
+@pytest.mark.parametrize("name", ["alarm", "add event", "delete contact", "text contact", "search", "brightness"])
+def test_replays_with_other_values_while_screens_slide_in(phone, learn, name):
+    random = Random(1)
+    learned = learn(name, TASKS[name].draw(random))
+    phone.transition = 0.05
+    learned.does(TASKS[name].draw(random))
+
+
+def test_acts_on_the_named_row_wherever_it_is_and_replaces_old_text(phone, learn):
+    note = learn("note", ANN)
+    note.does(BO)
+    note.does(BO | {"name": "Zuri Bell"})
+    phone.on_launch.append(lambda: setattr(phone.stack[-1], "scrolled", 2000))
+    note.does(BO | {"note": "Paid"})
+    for odd in ("O'Brien <b>& 张伟 🎉", r"=$1 \1 {x}", "Save"):
+        note.does(BO | {"note": odd})
+    changers = [words for words in phone.commands if words[0] in ("ime", "pm") or "put" in words]
+    assert not changers
+
+
+def test_stops_at_a_similar_name_and_at_namesakes_even_across_the_fold(phone, learn):
+    note = learn("note", ANN)
+    contact(phone.data, BO)["name"] = "Bo Cheng"
+    note.stops(BO, "not_found")
+    phone.launch(contacts.PACKAGE)
+    last_in_view = [view.text for view in phone.window().walk() if view.id == "title"][-1]
+    for name in ("Ann Lee", last_in_view):
+        phone.data["contacts"].append({"name": name, "number": "1", "note": ""})
+        note.stops(BO | {"name": name}, "ambiguous")
+
+
+def test_a_list_that_moves_between_the_look_and_the_tap_changes_no_other_row(phone, learn):
+    note = learn("note", ANN)
+    newcomer = {"name": "Aaron Ash", "number": "1", "note": ""}
+    phone.faults.append(once(lambda: phone.data["contacts"].append(newcomer)))
+    assert note.run(BO).outcome == "failed"
+    assert not any(each["note"] for each in phone.data["contacts"])
+
+
+def test_a_list_that_moves_before_the_confirming_dump_is_aimed_at_again(phone, learn):
+    delete = learn("delete contact", {"name": "Ann Lee"})
+    arrive = partial(phone.data["contacts"].append, {"name": "Aaron Ash", "number": "1", "note": ""})
+    phone.faults.append(once(arrive, "dumpWindowHierarchy", skip=1))
+    assert delete.run({"name": "Bo Chen"}, timeout=10).ok
+    assert {each["name"] for each in phone.data["contacts"]} ^ set(NAMES) == {"Aaron Ash", "Bo Chen"}
+
+
+def test_a_refusal_fails_in_the_apps_words(learn):
+    assert "already exists" in learn("add contact", HUGO).stops(HUGO | {"name": "Bo Chen"}, "app_refused").reason
+
+
+def test_a_slow_app_and_a_lost_reply_get_one_tap_each(phone, learn):
+    add = learn("add contact", HUGO)
+    phone.lag = 0.5
+    add.does(HUGO)
+    phone.lag = 0
+    phone.faults.append(once("drop", skip=1))
+    add.does(HUGO | {"name": "Mina Adler"})
+    assert [method for method, _ in phone.calls].count("click") == 2
+
+
+def test_follows_a_changed_app_but_never_to_another_meaning(phone, learn):
+    note = learn("note", ANN)
+    restyled(phone, "Save", text="Submit")
+    note.does(BO)
+
+    def regenerate(view):
+        view.id = view.id and f"r{len(view.id)}x9"
+        view.children = [column(*view.children)] if view.kind == "RelativeLayout" else view.children
+
+    phone.restyle = regenerate
+    note.does(BO | {"note": "Moved"})
+
+    def swap_in_delete(view):
+        if view.id == "action_bar" and view.children[-1].id == "menu_edit":
+            view.children.append(icon("Delete", phone.data["contacts"].clear, "menu_delete"))
+
+    phone.restyle = swap_in_delete
+    note.does(BO | {"note": "Moved again"})
+    restyled(phone, "Save", text="Delete")
+    note.stops(BO, "drift")
+
+
+def test_types_into_no_neighbour_and_goes_no_further_than_a_step_that_did_nothing(phone, learn):
+    note = learn("note", ANN)
+    note.does(BO | {"note": "Off probation"})
+    phone.faults.append(once("ignore", "setText"))
+    note.stops(BO, "drift")
+    restyled(phone, "Notes", kind="View", edit=None, hint="")
+    note.stops(BO, "drift")
+    assert "setText" not in [method for method, _ in phone.calls]
+
+
+def test_clears_dialogs_without_agreeing_to_anything(phone, learn):
+    note = learn("note", ANN)
+    for number, dialog in enumerate((phone.nag, phone.hang, partial(phone.ask_permission, "location"))):
+        before_save(phone, dialog)
+        assert note.does(BO | {"note": f"Visit {number}"}).deviations[0].level == "moderate"
+    phone.on_launch.append(partial(phone.nag, "Accept", "Buy"))
+    note.stops(BO, "blocked")
+    assert not phone.granted
+
+
+def test_a_dialog_that_hides_the_effect_is_cleared_and_is_no_postcondition(phone, learn):
+    def nag_after_send(view):
+        if view.desc == "Send":
+            view.tap = lambda send=view.tap: (send(), phone.nag())
+
+    def steps(lesson, values):
+        TASKS["text contact"].steps(lesson, values)
+        lesson.click("Not now")
+
+    values = {"name": "Ann Lee", "message": "Running late"}
+    phone.restyle = nag_after_send
+    send = learn("text contact", values, steps)
+    send.does(values)
+    phone.restyle = None
+    send.does(values)  # the same message again, with the first still on the screen
+    phone.restyle = lambda view: view.desc == "Send" and vars(view).update(tap=lambda t=view.tap: (t(), phone.hang()))
+    send.does(values)
+
+
+def test_permissions_follow_the_policy(phone, learn):
+    def ask(what):
+        phone.granted.clear()
+        phone.on_launch.append(partial(phone.ask_permission, what))
+
+    ask("photos")
+    look_up = learn("look up", {"name": "Ann Lee"}, lambda at, v: (at.click("Allow"), TASKS["look up"].steps(at, v)))
+    contact(phone.data, BO)["number"] = "+1999"
+    look_up.does({"name": "Bo Chen"})
+    for what, policy, granted in [
+        ("photos", "recorded", ["photos"]),
+        ("location", "recorded", []),
+        ("photos", "deny", []),
+        ("location", "allow", ["location"]),
+    ]:
+        ask(what)
+        look_up.does({"name": "Bo Chen"}, permissions=policy)
+        assert phone.granted == granted
+
+
+def test_a_switch_is_set_and_not_toggled_and_only_for_the_same_request(phone, learn):
+    wifi = learn("wifi", {})
+    for instruction in ("Turn wifi off.", "Don't turn wifi on.", "Turn wifi on and then turn bluetooth off."):
+        wifi.stops({}, "no_skill", instruction=instruction)
+    wifi.does({})
+    wifi.does({})
+
+
+def test_a_step_costs_one_dump_and_one_action_and_a_dump_after_motion_or_before_a_commit(phone, learn):
+    add = learn("add contact", HUGO)
+    with patch("skillstream.devices.android.watch._CURRENT", 60):  # however slow this machine is
+        add.does(HUGO)
+    sent = "".join("a" if method in ACTIONS else "d" for method, _ in phone.calls if "Toast" not in method)
+    assert sent == "dda" + "dda" + "da" + "dda" + "d"
+
+
+def test_a_save_that_lands_and_crashes_the_app_is_unknown(phone, learn):
+    add = learn("add contact", HUGO)
+
+    def crash(save):
+        save()
+        phone.home()
+
+    phone.restyle = lambda view: view.text == "Save" and vars(view).update(tap=partial(crash, view.tap))
+    assert add.run(HUGO).outcome == "unknown"
+    assert len(phone.data["contacts"]) == len(first_data()["contacts"]) + 1
+
+
+def test_closes_a_keyboard_that_covers_the_target(phone, learn):
+    note = learn("note", ANN)
+    before_save(phone, lambda: setattr(phone, "focus", "Notes"))
+    note.does(BO)
+    assert ("pressKeyCode", [4]) in phone.calls
+
+
+def test_a_skill_stays_in_its_app(phone, client, learn):
+    send = learn("text contact", values := {"name": "Ann Lee", "message": "Hello"})
+    send.stops(values, "off_target", origins=())
+    phone.apps["com.example.clone"] = ("Clone", settings.first_screen)
+    with client.teach("Turn wifi on.", on="android:///") as lesson:
+        lesson.launch(settings.PACKAGE)
+        TASKS["wifi"].steps(lesson, {})
+    assert lesson.skill, lesson.reason
+    phone.reset()
+    assert client.run("Turn wifi on.", on="android:///com.example.clone", mode="replay").code == "no_skill"
+    phone.on_launch.append(partial(phone.launch, "com.example.clone"))
+    assert client.run("Turn wifi on.", on=Target("android:///", timeout=0.6), mode="replay").code == "drift"
+    assert phone.data == first_data()
+
+
+def test_swipes_goes_home_and_stores_nothing_from_a_failed_lesson(phone, client):
+    refused = pytest.raises(StepError, match="not one of the target's apps")
+    with refused, client.teach("Drop the early alarm", on=TASKS["alarm"].target()) as lesson:
+        lesson.swipe("left", "Alarm", role="button", near="8:30 AM")
+        lesson.home()
+        assert phone.stack[-1].package == LAUNCHER
+        lesson.launch(messages.PACKAGE)
+    assert ([each["time"] for each in phone.data["alarms"]], client.skills()) == (["09:00"], [])
+
+
+def test_a_password_is_typed_and_kept_nowhere_and_an_expired_session_is_told(phone, client, home, learn):
+    form = {}
+
+    def sign_in():
+        phone.data["password"] = form.pop("password")
+        phone.open(lambda: page("Inbox", text("Welcome back")))
+
+    def gate():
+        return page("Sign in", entry(form, "password", "Password", password=True), button("Sign in", sign_in))
+
+    phone.apps["com.example.mail"] = ("Mail", lambda _: gate)
+    with client.teach('Sign in with password "hunter2-x"', on="android:///com.example.mail") as lesson:
+        lesson.type("Password", "hunter2-x")
+        lesson.click("Sign in")
+    assert client.run('Sign in with password "tr0ub4dor"', on="android:///com.example.mail").ok
+    assert phone.data["password"] == "tr0ub4dor"
+    note = learn("note", ANN)
+    phone.on_launch.append(partial(phone.open, gate))
+    note.stops(BO, "login_required")
+    stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert b"Sign in with password" in stored
+    assert b"hunter2-x" not in stored
+    assert b"tr0ub4dor" not in stored
+
+
+CHECKS = """
+[targets.phone]
+address = "android:///com.google.android.contacts"
+verify = [
+  { when = "wifi", setting = "global wifi_on", equals = ["1", "2"] },
+  { content = "content://contacts/phones/", row = { name = "{name}", number = "{number}" } },
+]
+"""
+
+
+def test_checks_named_in_the_config_ask_the_phone(phone, learn, home, tmp_path):
+    learn("add contact", HUGO)
+    (config := tmp_path / "skillstream.toml").write_text(CHECKS)
+    wording = TASKS["add contact"].wordings[0]
+    with Client(home=home, config=config) as client:
+        assert client.run(wording.format_map(HUGO), on="phone").outcome == "verified"
+        phone.faults.append(once(phone.reset, "getLastToast"))
+        phone.reset()
+        assert client.run(wording.format_map(HUGO), on="phone").code == "verify_failed"
