@@ -1,0 +1,1 @@
+"""The learning experiment of SkillDroid, on the simulated phone."""
