@@ -104,7 +104,7 @@ def warm(home: Path, rounds: int) -> Figures:
         sample, before = clients["long"].events(run(clients["long"])), used()
         ways = {name: lambda client=client: run(client) for name, client in clients.items()}
         ways |= {f"{name}, new client": lambda each=each: with_new_client(each) for name, each in homes.items()}
-        turns = [{name: timed(way) for name, way in ways.items()} for _ in range(rounds)]
+        turns = [{name: timed(ways[name]) for name in random.sample(list(ways), len(ways))} for _ in range(rounds)]
         figures: Figures = {
             name: {unit: round(median(turn[name][unit] for turn in turns), 1) for unit in ("wall_ms", "cpu_ms")}
             for name in ways

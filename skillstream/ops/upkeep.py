@@ -26,7 +26,7 @@ async def erase_run(engine: Engine, run: str) -> list[str]:
     runs = [run, *(event.run for event in submitted)]
     if any(map(engine.ledger.run, runs)):
         raise UsageError(f"Run {run} is still under way. Wait for it, or end it with `skillstream runs cancel {run}`.")
-    blobs = blobs_only_of(engine.log, lambda event: event.run in runs)
+    blobs = blobs_only_of(engine.log, lambda event: event.run in runs, runs)
     for each in runs:
         engine.remove_downloads(each)
         await engine.log.erase(each, erased, blobs if each == run else ())

@@ -1,6 +1,6 @@
 """What is left of an erased run's events, and which blobs may go."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, Literal, get_origin
 
@@ -47,15 +47,15 @@ def _free_fields(kind: Any) -> list[str]:
     return [field.name for field in fields(kind) if get_origin(field.type) is not Literal]
 
 
-def blobs_only_of(log: Log, chosen: Callable[[Event], bool]) -> set[str]:
-    """Those that the chosen events name, and no other event does."""
-    theirs = {digest for event, digest in _uses(log) if chosen(event)}
+def blobs_only_of(log: Log, chosen: Callable[[Event], bool], runs: Sequence[str] = ("",)) -> set[str]:
+    """Those that the chosen events name, and no other event does. `runs` says where those are, if that is known."""
+    theirs = {digest for run in runs for event, digest in _uses(log, run) if chosen(event)}
     theirs.difference_update(digest for event, digest in _uses(log) if not chosen(event))
     return theirs - {ERASED}
 
 
-def _uses(log: Log) -> Iterator[tuple[Event, str]]:
+def _uses(log: Log, run: str = "") -> Iterator[tuple[Event, str]]:
     event: Any
     for kind, name in ((events.ScreenshotTaken, "image"), (events.ScreenObserved, "screen")):
-        for _, event in log.read(types=(kind,)):
+        for _, event in log.read(types=(kind,), run=run):
             yield event, getattr(event, name)
