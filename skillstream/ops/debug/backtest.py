@@ -15,7 +15,7 @@ from skillstream.events import types as events
 from skillstream.events.protocols import Log
 from skillstream.ops.config import Config
 from skillstream.ops.debug.past import Absent, PastLibrary, PastLog, ScratchBlobs, emitted_by
-from skillstream.ops.debug.recording import recording_of
+from skillstream.ops.debug.recording import Unrecorded, recording_of
 from skillstream.ops.debug.rerun import RERUN_STAGES, Variation, rerun
 from skillstream.runs.context import Context
 from skillstream.storage.history import read_run
@@ -74,7 +74,7 @@ async def _rerun(live: Context, config: Config, stage: str, runs: Sequence[str])
             continue
         try:
             recording = await recording_of(live.log, live.blobs, run)
-        except UsageError:
+        except Unrecorded:
             yield None
             continue
         found = (await rerun(recording, Variation(config, stages=(stage,)))).divergence

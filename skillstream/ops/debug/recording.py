@@ -31,6 +31,10 @@ else:
     AnyEvent = reduce(operator.or_, events.EVENT_TYPES)
 
 
+class Unrecorded(UsageError):
+    """The run is known, but what it saw is no longer stored."""
+
+
 class Recording(msgspec.Struct, frozen=True, kw_only=True):
     format: Literal["skillstream-run-1"]
     run: str
@@ -59,7 +63,7 @@ async def recording_of(log: Log, blobs: Blobs, run: str) -> Recording:
     try:
         screens = {digest: await load_screen(blobs, digest) for digest in _digests(own)}
     except StorageError as error:
-        raise UsageError(f"Run {run} cannot be rerun, since its screens are no longer stored. {error}") from None
+        raise Unrecorded(f"Run {run} cannot be rerun, since its screens are no longer stored. {error}") from None
     return Recording(
         format="skillstream-run-1", run=run, events=own, screens=screens, skills=tuple(skills), stored=stored
     )

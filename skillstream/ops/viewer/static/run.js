@@ -81,7 +81,7 @@ export function run(root, { id }) {
     const shown = screen ? await picture(screen, image, event.element).catch(fault) : html("p", { class: "card" }, "No screen yet.");
     if (chosen !== index) return;
     fill(stage, shown);
-    stage.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+    stage.querySelector(".chosen")?.scrollIntoView({ block: "center", container: "nearest" });
   }
 
   async function debug() {
