@@ -10,6 +10,7 @@ from skillstream import Client
 from tests.apps.app import App
 from tests.apps.django_admin import DjangoAdmin, serve_admin
 from tests.apps.server import serve
+from tests.reruns import assert_all_rerun
 
 pytest_plugins = ["tests.standin.fixtures"]
 
@@ -18,6 +19,7 @@ AnApp = TypeVar("AnApp", bound=App)
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "display: opens a browser window, so it needs a full browser and a display")
+    config.addinivalue_line("markers", "no_rerun: its log is made up, damaged, or written by other stages than ours")
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +29,16 @@ def _own_environment(monkeypatch: pytest.MonkeyPatch) -> None:
         if name.startswith(("ANTHROPIC_", "SKILLSTREAM_")) and name != "SKILLSTREAM_BROWSER":
             monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
+
+
+@pytest.fixture(autouse=True)
+def _every_run_reruns(request: pytest.FixtureRequest, _own_environment: None) -> Iterator[None]:
+    """Whatever run a test leaves in its folder, on either log, `debug` must find no divergence in."""
+    checked = "tmp_path" in request.fixturenames and not request.node.get_closest_marker("no_rerun")
+    folder = request.getfixturevalue("tmp_path") if checked else None
+    yield
+    if folder:
+        assert_all_rerun(folder)
 
 
 @pytest.fixture

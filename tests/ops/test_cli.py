@@ -142,6 +142,7 @@ def test_wrong_usage_is_one_message_and_status_2(cli, tmp_path, config, argument
     assert said in cli(*arguments, status=2)
 
 
+@pytest.mark.no_rerun
 def test_a_home_that_cannot_be_used_is_one_message(cli, tmp_path):
     (tmp_path / "file").write_text("mine")
     assert "as the home folder" in cli("skills", "--home", "file", status=1)
