@@ -20,6 +20,7 @@ from skillstream.stages.match import Match
 from skillstream.stages.replay import Replay
 from skillstream.testing import assert_no_divergence
 from tests.kafka.pad import Notes, Pad, note, teach
+from tests.standin.chooser import Chooser
 from tests.standin.server import Say
 
 
@@ -244,6 +245,16 @@ def test_a_backtest_sees_the_library_as_it_stood_and_lists_what_would_change(cli
     assert 'version 1 with {"text": "Tea"}' in change["today"] and change["outcome"].startswith("failed")
     assert cli("backtest", "--stage", "match", "--last", 1, "--json")["same"] == 1
     assert client.events() == before
+
+
+def test_a_backtest_calls_the_model_only_when_told_to(client, notes, run, cli, model):
+    model.choosers.append(Chooser("Jot a note down that says {text}", "Write a note {text}"))
+    assert client.run("Jot a note down that says Tea", on=notes.target(verify=lambda task: True)).llm_calls == 1
+    assert "1 were not compared" in cli("backtest", "--stage", "match")
+    assert cli("backtest", "--stage", "match", "--model", "--json")["same"] == 2
+    model.choosers[0].verdict = "none"
+    assert "replays nothing" in cli("backtest", "--stage", "match", "--model", status=1)
+    assert "1 were not compared" in cli("backtest", "--stage", "match")
 
 
 class Eager:
