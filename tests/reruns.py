@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillstream.events.database import Database
 from skillstream.events.sqlite import SqliteLog
-from skillstream.events.types import TaskSubmitted
+from skillstream.events.types import BlobsExpired, RunErased, TaskSubmitted
 from skillstream.ops.debug.printing import rerun_text
 from skillstream.ops.debug.recording import Unrecorded, recording_of
 from skillstream.ops.debug.rerun import Variation, rerun
@@ -24,7 +24,7 @@ async def _rerun(paths: list[Path]) -> None:
         with closing(Database(path)) as database:
             log, blobs = SqliteLog(database), SqliteBlobs(database)
             # A copy holds only the screens that its process has needed. The process that ran the run has them all.
-            may_lack = path.name != "log.db"
+            may_lack = path.name != "log.db" or any(log.read(types=(RunErased, BlobsExpired)))
             for _, submitted in log.read(types=(TaskSubmitted,)):
                 try:
                     recording = await recording_of(log, blobs, submitted.run)

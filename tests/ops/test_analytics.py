@@ -103,6 +103,7 @@ def test_the_page_documents_every_column_of_every_view(client, pytestconfig):
         assert {name for name in columns if f"`{name}`" not in section} <= {"position", "time", "run_id"}
 
 
+@pytest.mark.no_rerun
 def test_the_report_agrees_with_the_events(home):
     fill(home, 4_000)
     with Client(home) as client:

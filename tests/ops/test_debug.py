@@ -223,6 +223,13 @@ def test_a_file_that_is_not_a_sound_recording_is_refused(run, cli, tmp_path, mon
     assert "larger than" in cli("debug", "run.json", status=2)
 
 
+def test_an_erased_run_is_refused_and_left_out_of_backtests(client, run, cli):
+    client.erase(run)
+    assert "it was erased" in cli("debug", run, status=2)
+    for stage in ("match", "replay"):
+        assert cli("backtest", "--stage", stage, "--json") == {"stage": stage, "same": 0, "skipped": 1, "changes": []}
+
+
 class Polite(Match):
     async def handle(self, event, emit):
         task = replace(event.task, instruction=event.task.instruction.removeprefix("[OPS-1] "))

@@ -19,6 +19,8 @@ from tests.kafka.pad import Notes, note
 from tests.kafka.test_contract import emit, inside
 from tests.storage.counting import assert_views_agree
 
+pytestmark = pytest.mark.no_rerun
+
 SEGMENT = 700
 _KILLED = f"""
 import os, pathlib, signal, sys

@@ -39,7 +39,7 @@ class Backtest(Struct):
     stage: str
     same: int = 0
     skipped: int = 0
-    """Runs that cannot be compared: a model chose their skill, or their screens are gone."""
+    """Runs that cannot be compared: a model chose their skill, or they were erased or pruned."""
     changes: list[Change] = field(default_factory=list)
 
 
@@ -99,6 +99,9 @@ async def _fold(live: Context, config: Config, stage: str, runs: Sequence[str], 
         for folded, log.end, event, recorded in _moments(live.log, stage, instance.consumes, set(runs)):
             for _, change in islice(history, folded - library.position):
                 library.fold(change)
+            if any(live.log.read(run=event.run, types=(events.RunErased,))):
+                yield None
+                continue
             today = await emitted_by(instance, event)
             by_model = any(isinstance(each, events.TaskMatched) and each.llm_calls for each in recorded)
             before, now = _decided(recorded, library), _decided(today, library)

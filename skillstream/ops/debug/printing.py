@@ -40,10 +40,8 @@ def backtest_text(report: Backtest) -> str:
         lines += [f"  outcome   {change.outcome}", f"  today     {change.today}", ""]
     lines.append(f"{report.stage}: {len(report.changes)} would change, {report.same} would stay the same.")
     if report.skipped:
-        why = (
-            "a model chose their skill. --model asks it again" if report.stage == "match" else "their screens are gone"
-        )
-        lines.append(f"{report.skipped} were not compared, since {why}.")
+        by_model = ", or a model chose their skill (--model asks it again)" * (report.stage == "match")
+        lines.append(f"{report.skipped} were not compared, since they were erased or pruned{by_model}.")
     return "\n".join(lines)
 
 

@@ -53,6 +53,8 @@ async def recording_of(log: Log, blobs: Blobs, run: str) -> Recording:
     task, found = read_run(log, run).task, list(log.read(run=run))
     skills, stored = [], None
     for position, event in found:
+        if isinstance(event, events.RunErased):
+            raise Unrecorded(f"Run {run} cannot be rerun, since it was erased.")
         if isinstance(event, events.TaskMatched) and event.verdict == "full":
             compiled = log.read(run=task.parent, types=(events.SkillCompiled,)) if task.kind == "trial" else ()
             skills = [each.skill for _, each in compiled if isinstance(each, events.SkillCompiled)]
