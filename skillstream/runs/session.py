@@ -129,7 +129,7 @@ class Session:
         commit = move.commit or (by != "skill" and may_commit(action, view, index))
         description = describe(action, view, index)
         if move.commit or (by == "model" and commit and not _is_plain(action, view, index)):
-            await self._ask_approval(description)
+            await self._ask_approval(description, index)
         await self.log(events.ActionStarted(action, description, by, index, state, commit))
         if not self.is_open():
             raise RunClosed("The run was closed by another process.")
@@ -221,19 +221,23 @@ class Session:
         finally:
             self.release()
 
-    async def _ask_approval(self, description: str) -> None:
+    async def _ask_approval(self, description: str, index: int | None) -> None:
         if (
             self.target.approve is None
             or self.task.kind == "lesson"
             or self._approved == (len(self.moves), description)
         ):
             return
-        approved = (
-            await call_hook("approve", self.target.approve, self.hook_task(description), APPROVAL_SECONDS) is True
-        )
+        in_row = index is not None and self.view.item(index) is not None
+        asked = f"{description}, the {self.view.describe(index)}" if index is not None and in_row else description
+        approved = await call_hook("approve", self.target.approve, self.hook_task(asked), APPROVAL_SECONDS) is True
         await self.log(events.ApprovalAnswered(description, approved))
         if not approved:
             raise NotApproved(f"Not approved: {description}.")
+        if _as_submitted(View(await self.device.observe()), self._raw, index) != _as_submitted(
+            View(self._raw), self._raw, index
+        ):
+            raise NotApproved(f"The screen changed while {description} was awaiting approval, so it was not sent.")
         self._approved = (len(self.moves), description)  # an action that is held back is not asked about again
         self.restart_clock()
 
@@ -253,6 +257,17 @@ class Session:
 
 
 _ALLOW = "If that is meant, add it to the target's `origins`."
+
+
+def _as_submitted(view: View, seen: Screen, index: int | None) -> object:
+    """What a commit would send: every field, and the text around its element."""
+    found = None if index is None else view.by_ref(seen.elements[index].ref)
+    around = [] if found is None else [view[each].name for each in view.inside(view.row(found))]
+    return (
+        view.screen.page,
+        around,
+        [(element.value, element.checked) for element in view.elements if element.value or element.checked],
+    )
 
 
 def _is_plain(action: Action, view: View, index: int | None) -> bool:

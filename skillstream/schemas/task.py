@@ -1,8 +1,8 @@
 """A piece of work that someone asked for."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from skillstream.schemas.slot import Value
 
@@ -32,7 +32,8 @@ class Task(Struct, frozen=True, kw_only=True):
     """The only process that may execute it, if there is just one."""
     submitter: str = ""
     tags: tuple[str, ...] = ()
-    time: float
+    time: Annotated[float, Meta(ge=0, lt=1e11)]
+    """Seconds since 1970. The bound catches milliseconds."""
     expires: float
     """A task that nobody has claimed by then never runs."""
     zone: str = "UTC"

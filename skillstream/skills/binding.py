@@ -212,6 +212,8 @@ def _check_literal(trace: Trace, step: Taken, template: str, binding: Binding) -
         return
     if any(map(str.isdigit, rest)) and (relative := RELATIVE_TIME.search(wording)):
         raise CompileError(f'{said}, which may stand for "{relative[0]}". Name that as a slot, or write the date.')
+    if kinds := {"date", "time"} & set(binding.types.values()) & set(types_of(rest, moment_of(trace))):
+        raise CompileError(f"{said}, which may follow from the request's {min(kinds)}. Give it in the instruction too.")
     invented = set(words(rest)) - set(words(wording))
     if trace.source == "model" and step.move.action.verb == "type" and invented and not step.move.replayed:
         raise CompileError(f"{said}, which is not in the instruction, so the next request may need other text.")

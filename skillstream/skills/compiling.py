@@ -21,7 +21,7 @@ from skillstream.skills.pickers import calendar
 from skillstream.skills.recording import Taken, straighten, unfold
 from skillstream.skills.repeating import fold_list
 from skillstream.skills.stating import states_of
-from skillstream.skills.template import fold, literal, occurrences, split
+from skillstream.skills.template import fold, literal, occurrences, slots_in, split
 from skillstream.skills.view import View
 from skillstream.skills.vocabulary import words
 
@@ -54,6 +54,8 @@ def compile_trace(
         states=(*states, *dialogs),
     )
     values, old = holes(skill.slots, own_values(trace, skill), {}), stored(skill.id)
+    if old and trace.slots is None and not trace.repairs and (named := _as_named_before(trace, skill, old)):
+        return compile_trace(replace(trace, slots=named), view, weights, stored)
     skill = replace(
         skill, hints=tuple(_masked(hint, *values.items(), *(trace.slots or {}).items()) for hint in skill.hints)
     )
@@ -66,6 +68,20 @@ def _masked(hint: str, *values: tuple[str, str]) -> str:
         for start, end in reversed(occurrences(hint, value, any_case=True, quoted_first=False)):
             hint = f"{hint[:start]}{{{name}}}{hint[end:]}"
     return hint
+
+
+def _as_named_before(trace: Trace, skill: Skill, old: Skill) -> dict[str, str]:
+    """Slots that were found are named after labels, which change. Callers and branches know the old names."""
+    new_names, old_names = slots_in(skill.phrasings[0]), slots_in(old.phrasings[0])
+    own = parse(trace.instruction, skill.phrasings[0], skill.slots, moment=moment_of(trace))
+    if (
+        own is None
+        or new_names == old_names
+        or len(set(new_names)) != len(set(old_names))
+        or any(s.many for s in old.slots)
+    ):
+        return {}
+    return {was: trace.instruction[slice(*own.spans[now])] for now, was in zip(new_names, old_names, strict=False)}
 
 
 def skill_id(app: str, phrasing: str) -> str:

@@ -12,6 +12,8 @@ MAX_UNQUOTED_WORDS = 4
 """Enough for a name. A longer value needs quotes, unless the skill was learned with one as long."""
 PROSE = 3
 """A slot that was learned with this many words, and not as a name, takes phrases such as "feed the dog"."""
+MAX_HAN = 6
+"""Characters in an unquoted Chinese value, where no space shows that it has become a clause."""
 MAX_WORD = 255
 """Characters in one unquoted word: as many as a file's name may have."""
 
@@ -69,10 +71,14 @@ def _stands_alone(slot: Slot, value: str) -> bool:
     parts = value.split(maxsplit=most)
     if not parts or len(parts) > most or value != value.strip():
         return False
-    if slot.type == "file" and len(parts) == 1:
+    if slot.type == "file" and len(parts) == 1 and re.search(r"[./]", value) and not re.search("[,;?，；]", value):
         return True
     if max(map(len, parts)) > MAX_WORD or _PUNCTUATION.search(value) or FUNCTION_CHARACTERS.search(value):
         return False
+    if re.search(rf"[\u2e80-\u9fff]{{{MAX_HAN + 1}}}", value):
+        return False
+    if slot.many and len(parts) > slot.words and not is_proper(value):
+        return False  # as in "red, green and notify bob"
     inner = [fold(value)] if len(parts) == 1 else words(value)
     if slot.words >= PROSE and not slot.proper:
         inner[1:-1] = (word for word in inner[1:-1] if word not in DETERMINERS)

@@ -44,7 +44,8 @@ def forms_of(kind: SlotType, value: str) -> dict[str, str]:
     """Each form that loses nothing of what it stands for, the commonest first."""
     match kind:
         case "date":
-            return _render(_DATES, _date_tokens(date.fromisoformat(value)))
+            fitting = _DATES if value.startswith("20") else tuple(form for form in _DATES if form.count("Y") != 2)
+            return _render(fitting, _date_tokens(date.fromisoformat(value)))
         case "time":
             return _render(_TIMES, _time_tokens(*map(int, value.split(":")[:2])))
         case "number":

@@ -11,12 +11,17 @@ _FUNCTION_WORDS = (
     "move send open close save cancel turn assign give log und oder aber dann auch wenn falls sobald bis nach vor "
     "weil nicht kein keine nie ohne außer nur statt mit für von zu im um am aus als alle jeden es nochmal bitte jetzt "
     "heute morgen lösche löschen entferne "
+    "daily weekly monthly yearly hourly asap soon maybe perhaps provided neither nor nobody somebody someone something "
+    "anyone anything me him us monday tuesday wednesday thursday friday saturday sunday nichts niemand niemanden "
+    "niemals keinen keinesfalls alles ihn ihm später nachher übermorgen gestern täglich wöchentlich vielleicht montag "
+    "dienstag mittwoch donnerstag freitag samstag sonntag "
 )
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 """Words that can join a second task, a condition or a negation to a value, or stand for a value in its place."""
 
 FUNCTION_CHARACTERS = re.compile(
-    "然后|并|和|或|但|如果|除|不|别|没|再|之后|之前|所有|全部|每|删|今天|明天|请|一下|一个|[吧吗]$"
+    "然后|并|和|或|但|如果|除|不|别|没|再|之后|之前|所有|全部|每|删|今天|明天|请|一下|一个|[吧吗呢么]$"
+    "|跟|与|^的|接着|随后|同时|以外|怎么|什么|为何|是否|谁|停止|取消|关闭|打开|通知|后天|下周|晚点|^[他她它]们?$"
 )
 
 
@@ -41,6 +46,7 @@ _ENGLISH_ARTICLES = _ANY_ARTICLES | _set("a an the")
 _GERMAN_ARTICLES = _ANY_ARTICLES | _set("der die das den dem des ein eine einen einem einer")
 ARTICLES = _ENGLISH_ARTICLES | _GERMAN_ARTICLES
 """They change nothing about what is asked, so a request may have them or not."""
+CASED = _set("der den dem des einen einem einer")
 LIGHT = _set(
     "my our this all any some me that new mein meine meinen meiner meinem unser unsere unserer alle mir 我 所有 都"
 )

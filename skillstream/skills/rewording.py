@@ -8,13 +8,13 @@ phrasings has beside the same neighbour, and a value must follow a word that its
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise, permutations
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.slot import Slot
 from skillstream.skills.filling import is_one_quotation
-from skillstream.skills.grammar import LIGHT, PREPOSITIONS, QUESTIONS, TURNING, articles_of
+from skillstream.skills.grammar import CASED, LIGHT, PREPOSITIONS, QUESTIONS, TURNING, articles_of
 from skillstream.skills.phrasing import Parse, read_spans
 from skillstream.skills.template import slots_in
 from skillstream.skills.tokens import Token, Wording, is_slot, of_phrasing, of_request
@@ -24,8 +24,6 @@ MAX_TOKENS = 60
 """A quotation counts as one. A longer request must be worded as a phrasing is."""
 MAX_STEPS = 2_000
 """Of the search through one skill. A request that needs more is refused, so no input takes long."""
-MAX_HAN = 6
-"""Characters in an unquoted Chinese value, where no space shows that it has become a clause."""
 
 _START, _END = "^^", "$$"
 _COMMAS = (",", "，")
@@ -56,6 +54,7 @@ class Grammar:
         self._pairs: set[tuple[str, str]] = set()
         self._after_article: set[str] = set()
         self._before_article: set[str] = set()
+        self._cases: set[tuple[str, str]] = set()
         self._articles = frozenset[str]().union(*map(articles_of, skill.phrasings))
         sequences = {}
         for phrasing in skill.phrasings:
@@ -64,6 +63,7 @@ class Grammar:
             if [token.sense[1:-1] for token in tokens if is_slot(token.sense)] == slots_in(phrasing):
                 sequences[phrasing] = [token.sense for token in tokens if not (token.article or token.sense in _COMMAS)]
                 self._after_article |= {second.sense for first, second in pairwise(tokens) if first.article}
+                self._cases |= {(first.sense, second.sense) for first, second in pairwise(tokens) if first.article}
                 self._before_article |= {first.sense for first, second in pairwise(tokens) if second.article}
         everywhere = set(LIGHT).intersection(*sequences.values())
         self._words = {sense for senses in sequences.values() for sense in senses}
@@ -71,12 +71,7 @@ class Grammar:
         for senses in sequences.values():
             self._pairs.update(pairwise([_START, *senses, _END]), pairwise([_START, *self._firm(senses), _END]))
         wordings = {phrasing: tuple(self._parts(senses)) for phrasing, senses in sequences.items()}
-        spliced = {
-            parts: phrasing
-            for (phrasing, one), (_, other) in permutations(wordings.items(), 2)
-            for parts in _splices(one, other)
-        }
-        whole = spliced | {parts: phrasing for phrasing, parts in wordings.items()}
+        whole = {parts: phrasing for phrasing, parts in wordings.items()}
         self._cores = [core for parts, phrasing in whole.items() if (core := self._core(phrasing, parts))]
 
     def needs(self) -> set[frozenset[str]]:
@@ -111,11 +106,12 @@ class Grammar:
     def knows(self, sense: str) -> bool:
         return (sense in self._words and not is_slot(sense)) or any(sense in words for words in _WHEN.values())
 
-    def slots_after(self, senses: Sequence[str], article: bool) -> Iterator[tuple[Slot, bool]]:
+    def slots_after(self, senses: Sequence[str], article: str) -> Iterator[tuple[Slot, bool]]:
         """The slots that may come next, and whether each may be filled by unquoted text."""
         before = {senses[-1], self._firm(senses)[-1]}
         for hole, slot in self._slots.items():
-            if hole in senses:
+            # With two slots, a German article's case says which is which.
+            if hole in senses or (article in CASED and len(self._slots) > 1 and (article, hole) not in self._cases):
                 continue
             if any((word, hole) in self._pairs for word in before):
                 yield slot, not article or hole in self._after_article
@@ -174,18 +170,6 @@ class Grammar:
         return before and after
 
 
-def _splices(one: tuple[Part, ...], other: tuple[Part, ...]) -> Iterator[tuple[Part, ...]]:
-    """The start of one wording with the end of another, joined at a part that both have."""
-    for at, part in enumerate(one):
-        if part in other and not any(TURNING.intersection(each) for each in (*one, *other)):
-            cut = other.index(part)
-            # A wording says what to do before the shared part or after it. Both must say it on the same side.
-            if bool(at) == bool(cut) and (at + 1 == len(one)) == (cut + 1 == len(other)):
-                parts = one[:at] + other[cut:]
-                if _count_words(parts) >= _count_words(one) == _count_words(other):
-                    yield parts
-
-
 def _is_name(slot: Slot, text: str) -> bool:
     return slot.proper and text.istitle()
 
@@ -223,7 +207,9 @@ class _Search:
             yield from self.readings(at + 1, so_far)
         elif self._grammar.knows(token.sense) and not named:
             yield from self.readings(at + 1, so_far._replace(senses=(*so_far.senses, token.sense)))
-        for slot, bare in self._grammar.slots_after(so_far.senses, at > 0 and tokens[at - 1].article):
+        for slot, bare in self._grammar.slots_after(
+            so_far.senses, tokens[at - 1].sense if at and tokens[at - 1].article else ""
+        ):
             for last in self._values(slot, at):
                 start, end = token.start, tokens[last].end
                 # Nothing shows where one unquoted text would end and the next begin.
@@ -252,8 +238,6 @@ class _Search:
     def _is_value(self, slot: Slot, start: int, end: int) -> bool:
         if self._is_bare(slot, start, end):
             text = self._text[start:end]
-            if re.search(rf"[\u2e80-\u9fff]{{{MAX_HAN + 1}}}", text):
-                return False
             if self._wording.cut and end == self._wording.tokens[-1].end and not _is_name(slot, text):
                 return False
         found = read_spans(self._text, [(slot, start, end)], self._moment, self._raw_secrets)

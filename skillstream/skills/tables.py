@@ -17,16 +17,21 @@ LINGER = 0.4
 """Seconds at the end of a long table in which a page may still ask for more. Scroll handlers are often debounced."""
 _SCROLLS = (Action("scroll"), Action("scroll", "down"))
 """To the last row, and past it."""
-_SHORT = 10
+_SHORT = 3
 """Rows. No app sends a long table in batches of fewer, so a table this short has ended."""
+_BESIDE = 3
+"""Texts on either side of a table that may be its count."""
 
 _ARROWS = "‹›«»<>←→ "
 _NEXT = re.compile(
-    r"next(?: page)?|(?:load|show) more(?: \w+)?|more|older|weiter|nächste(?: seite)?|mehr laden|下一页|加载更多"
+    r"(?:go to )?(?:the )?next(?: page| results| \d+(?: \w+)?)?|(?:load|show|view) more(?: \w+)?|more|older|forward"
+    "|weiter|nächste(?: seite)?|mehr (?:laden|anzeigen)|下一页|加载更多"
 )
-_PREVIOUS = re.compile(r"prev(?:ious)?(?: page)?|newer|vorherige(?: seite)?|上一页")
+_PREVIOUS = re.compile(r"(?:go to )?(?:the )?prev(?:ious)?(?: page| results| \d+)?|newer|vorherige(?: seite)?|上一页")
 _OF_TOTAL = re.compile(r"\d\s*(?:[-–]|to|bis)\s*[\d,.]+\s*(?:of|von)\s*(\d[\d,.]*)|共\s*(\d[\d,]*)\s*条", re.IGNORECASE)
-_OF_PAGES = re.compile(r"(?:page|seite) (\d+) (?:of|von) (\d+)", re.IGNORECASE)
+_OF_PAGES = re.compile(r"(?:page|seite) (\d+) ?(?:of|von|/) ?(\d+)", re.IGNORECASE)
+_COUNTS = re.compile(r"\d (?:of|von) \d|\b(?:total|gesamt):? \d+(?: [^\W\d]+)?$|^\d+ [^\W\d]+$", re.IGNORECASE)
+_CURRENT = re.compile("active|current|selected", re.IGNORECASE)
 _NUMBER = re.compile(r"\d{1,3}(?:[,.]\d{3})+|\d+")
 
 
@@ -93,9 +98,9 @@ def locate_table(locator: Locator, view: View) -> Found | Missing:
 def read_on(reading: Reading, locator: Locator, view: View, table: int, *, late: bool) -> Table | Further | str | float:
     """All the rows; or what to do for more; or why they are not all; or how many seconds to wait for more."""
     shown = rows_of(view, table)
-    if shown == reading.shown and reading.turned and _following(reading, view, table) is not None:
+    if shown == reading.shown and reading.turned and _following(reading, view, table):
         return "The table's next page did not come." if late else math.inf
-    if not reading.rows and _pager(view, table, _PREVIOUS, "‹<←") is not None:
+    if not reading.rows and _has_earlier_page(view, table):
         return "The table does not start on its first page."
     if shown != reading.shown:
         # A list that grows, or one that keeps only the rows in view, shows some of the last screen's rows again.
@@ -106,7 +111,7 @@ def read_on(reading: Reading, locator: Locator, view: View, table: int, *, late:
             return "The table's rows changed while it was being read."
         reading = Reading([*reading.rows, *shown[again:]], shown, reading.page + reading.turned)
     total, read = _total(locator, view, table), len(reading.rows)
-    following = _following(reading, view, table)
+    following = next((index for index in _following(reading, view, table) if not _is_off(view, index)), None)
     # A count that was learned may be that of one page, so only "1-20 of 20" overrules a way to the next.
     if total == read and (following is None or any(map(_OF_TOTAL.search, _around(view, table)))):
         return reading.rows
@@ -123,11 +128,9 @@ def read_on(reading: Reading, locator: Locator, view: View, table: int, *, late:
     pages = next(filter(None, map(_OF_PAGES.search, _around(view, table))), None)
     if pages and int(pages[2]) != reading.page:
         return f"{reading.page} of the table's {pages[2]} pages could be read."
-    return reading.rows if total is None else f"The app counts {total:,} rows, and {read:,} could be read."
-
-
-def _following(reading: Reading, view: View, table: int) -> int | None:
-    return _pager(view, table, _NEXT, "›>→", str(reading.page + 1))
+    if total is None and (total := _least(view, table)) <= read:
+        return reading.rows
+    return f"The app counts {total:,} rows, and {read:,} could be read."
 
 
 def rows_of(view: View, table: int) -> Table:
@@ -138,8 +141,9 @@ def rows_of(view: View, table: int) -> Table:
         if name := view[cell].column if columns else str(len(row) + 1):
             keys = (name + f" {number}" * (number > 1) for number in range(1, len(row) + 2))
             row[next(key for key in keys if key not in row)] = _text(view, cell)
-    # One cell across all the columns is a note, such as "No results".
-    return [row for row in rows.values() if row and (len(row) > 1 or len(columns) < 2)]
+    found = [row for row in rows.values() if row]
+    is_note = len(found) == 1 and len(found[0]) == 1 < len(columns)  # such as "No results", across all the columns
+    return [] if is_note else found
 
 
 def _cells(view: View, table: int) -> list[int]:
@@ -179,19 +183,44 @@ def _total(locator: Locator, view: View, table: int) -> int | None:
     return _numbers(counts[0])[0] if counts else None
 
 
-def _pager(view: View, table: int, words: re.Pattern[str], arrows: str, number: str = "") -> int | None:
-    """The control outside the table that turns the page, if it is enabled. The nearest below the table wins."""
+def _turners(view: View, table: int) -> dict[int, str]:
+    """The controls outside the table that may turn its pages, with their labels. Those below it come first."""
     end, others = view.inside(table).stop, [i for i, element in enumerate(view.elements) if element.role == "table"]
     # Controls beyond another table are that table's.
-    start = max((view.inside(i).stop for i in others if i < table), default=0) if len(others) == 1 else table
-    span = [*range(end, min((i for i in others if i >= end), default=len(view.elements))), *range(start, table)]
-    usable = [i for i in span if view.is_control(i) and not view.is_input(i) and not _is_off(view, i)]
-    labels = {index: fold(view[index].name) for index in usable}
-    found = [i for i, label in labels.items() if words.fullmatch(label.strip(_ARROWS)) or (label and label in arrows)]
-    return next(
-        iter(found or [i for i, label in labels.items() if number and label in (number, f"page {number}")]), None
-    )
+    below = range(end, min((i for i in others if i >= end), default=len(view.elements)))
+    span = [*below, *range(0 if len(others) == 1 else table, table)]
+    return {i: fold(view[i].name) for i in span if view.is_control(i) and not view.is_input(i)}
+
+
+def _following(reading: Reading, view: View, table: int) -> list[int]:
+    """The controls for the next page, enabled or not, the surest first."""
+    labels, number = _turners(view, table), reading.page + 1
+    worded = [i for i, label in labels.items() if _NEXT.fullmatch(label.strip(_ARROWS)) or label in ("›", ">", "→")]
+    numbered = [i for i, label in labels.items() if label.rpartition("page ")[2] == str(number)]
+    last_number = max((i for i, label in labels.items() if label.isdigit()), default=len(view.elements))
+    return worded + numbered + [i for i, label in labels.items() if label in ("…", "...") and i > last_number]
+
+
+def _has_earlier_page(view: View, table: int) -> bool:
+    for index, label in _turners(view, table).items():
+        is_here = view[index].link == view.screen.address or _has_class(view, index, _CURRENT)
+        back = _PREVIOUS.fullmatch(label.strip(_ARROWS)) or label in ("‹", "<", "←") or (label == "1" and not is_here)
+        if back and not _is_off(view, index):
+            return True
+    return False
+
+
+def _least(view: View, table: int) -> int:
+    """How many rows there are at least, by texts just beside the table such as "25 people" or "10 of 25"."""
+    before = [index for index in view.texts if index < table][-_BESIDE:]
+    after = [index for index in view.texts if index >= view.inside(table).stop and not view.is_control(index)][:_BESIDE]
+    texts = (view[index].name for index in before + after if not _OF_PAGES.search(view[index].name))
+    return max((_numbers(text)[0] for text in texts if _COUNTS.search(text)), default=0)
 
 
 def _is_off(view: View, index: int) -> bool:
-    return any(view[i].disabled or "disabled" in view[i].kind for i in list(view.lineage(index))[:2])
+    return view[index].disabled or _has_class(view, index, re.compile("disabled"))
+
+
+def _has_class(view: View, index: int, pattern: re.Pattern[str]) -> bool:
+    return any(pattern.search(view[each].kind) for each in list(view.lineage(index))[:2])

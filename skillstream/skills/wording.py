@@ -14,6 +14,9 @@ Hole = tuple[int, int, str]
 
 MAX_OPTIONAL = 4
 """Each doubles the number of phrasings."""
+_JOIN = re.compile(r"\s*[,;，]\s*(?:and |und )?|\s(?:with|and|at|in|on|for|to|from|by|mit|und|um|am|im|für|von)\s")
+_LEAD_IN = re.compile(rf"(?:{_JOIN.pattern})(?:(?:the |an? )?(?!(?:with|and|at|in|on|for|to)\s)\w+:?\s?)?\Z")
+"""A joining word, and at most the slot's own noun. Any other word may say what is to be done."""
 _SEPARATOR = re.compile(r"\s*[,;\n、，；]\s*(?:(?:and|und)\s+)?|\s+(?:and|und)\s+|和")
 
 
@@ -36,8 +39,18 @@ def shortened(phrasing: str, optional: Collection[str]) -> list[str]:
     pieces, names = split(phrasing)
     if len(optional) > MAX_OPTIONAL or (names[:1] and names[0] in optional):
         raise CompileError(f"At most {MAX_OPTIONAL} slots may be optional, and not the instruction's first.")
+    kept = dict(zip(names, pieces, strict=False))
+    for name in optional:
+        lead_in, following = _LEAD_IN.search(kept[name]), pieces[names.index(name) + 1]
+        if lead_in is None or (following.strip(" .?") and not _JOIN.match(following)):
+            raise CompileError(
+                f'Slot {name} cannot be optional, since it has no clause of its own, as in "with {name} …".'
+            )
+        kept[name] = kept[name][: lead_in.start()]
     return [
-        "".join(escape(piece) + f"{{{name}}}" for piece, name in zip(pieces, names, strict=False) if name not in gone)
+        "".join(
+            escape(kept[n]) if n in gone else f"{escape(piece)}{{{n}}}" for piece, n in zip(pieces, names, strict=False)
+        )
         + escape(pieces[-1])
         for count in range(1, len(optional) + 1)
         for gone in combinations(sorted(optional), count)

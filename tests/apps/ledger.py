@@ -21,6 +21,7 @@ class Ledger(App):
 
     pager: str = "next"
     size: int = 70
+    first_page: int = 1
     broken_page: int = 0
     says_total: bool = False
 
@@ -30,7 +31,7 @@ class Ledger(App):
         return [{"Payee": f"Shop {(n + 1) // 2}", "Amount": f"={(n + 1) // 2}.50"} for n in range(self.size)]
 
     def route(self, request: Request) -> str | Reply:
-        page = int(request.fields.get("page", 1))
+        page = int(request.fields.get("page", self.first_page))
         if page == self.broken_page:
             return Reply("<h1>Server Error</h1>", 500)
         shown = self.rows[(page - 1) * PAGE : page * PAGE]
@@ -59,6 +60,13 @@ class Ledger(App):
             case "endless":
                 watch = "new IntersectionObserver(([seen]) => seen.isIntersecting && more()).observe(end)"
                 return f'<p id="end">&nbsp;</p>{_MORE}<script>{watch}</script>' * more
+            case "arrow":
+                return f'<a href="/?page={page + 1}" aria-label="Go to next page">›</a>' * more
+            case "blocks":
+                return f'<a class="active" href="/?page={page}">{page}</a> <a href="/?page={page + 1}">...</a>' * more
+            case "slow more":
+                click = "this.disabled = true; setTimeout(() => more().then(() => this.disabled = false), 600)"
+                return f'<button id="end" onclick="{click}">Load more</button>{_MORE}' * more
             case "stuck":
                 return "<button>Next</button>" * more
         return '<a href="/?page=2">Onwards</a>' * more

@@ -96,3 +96,12 @@ def test_a_replica_is_not_taken_for_that_of_new_topics_with_the_same_name(rig, h
     first.close()
     rig.on_cluster(lambda cluster: cluster.admin.delete_topics(list(vars(cluster.topics).values())))
     assert rig.client(home).events("old") == []
+
+
+def test_a_second_home_with_its_own_versions_of_a_skill_is_not_moved(rig, notes, home, tmp_path, command):
+    for each in (home, tmp_path / "other"):
+        with Client(each) as embedded:
+            teach(embedded, notes.target(name="pad", reset=lambda task: None))
+    assert [command(rig, "move")[0] for _ in range(2)] == [0, 0]
+    status, said = command(rig, "move", "--home", tmp_path / "other")
+    assert status == 2 and "its own versions" in said

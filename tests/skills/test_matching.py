@@ -117,10 +117,9 @@ def test_a_small_word_is_optional_once_the_skill_was_asked_for_without_it():
     assert decide("show orders", [both]).verdict == "full"
 
 
-def test_two_phrasings_lend_each_other_their_halves_but_never_lose_their_verb():
+def test_two_phrasings_never_lend_each_other_their_halves():
     quieter = skill("lower {device} sound", "dim {device} volume", "{device} quieter")
-    assert decide("dim radio sound", [quieter]).values == {"device": "radio"}
-    assert [decide(each, [quieter]).verdict for each in ("radio", "radio sound")] == ["none", "none"]
+    assert [decide(each, [quieter]).verdict for each in ("dim radio sound", "radio", "radio sound")] == ["none"] * 3
 
 
 def test_a_negation_in_one_phrasing_explains_none_in_another():

@@ -81,6 +81,12 @@ def test_a_calendar_is_paged_to_the_month(client, site):
     [
         (field("Due"), "2027-03-03", [("type", "Due", "03/03/2027")], "parts all differ"),
         (CLOCK, "7:30 am", [("select", "Hour", "7"), ("select", "Minute", "30")], "No step sets the half"),
+        (
+            field("From") + field("To"),
+            "2027-03-15",
+            [("type", "From", "2027-03-15"), ("type", "To", "2027-03-17")],
+            "may follow from",
+        ),
         (field("Due"), "2027-03-15", [("type", "Due", "soon")], "No step uses slot"),
     ],
 )

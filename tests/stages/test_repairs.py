@@ -98,6 +98,29 @@ def test_a_commit_is_sent_only_once_a_person_has_approved_it(client, groups, ans
     assert result.outcome == ("completed" if answer is True else "failed")
 
 
+def test_a_form_that_changed_while_approval_was_awaited_is_not_sent(client, groups):
+    def approve(task):
+        task.device.evaluate("document.querySelector('input').value = 'Admins 2'")
+        return True
+
+    result = client.run(WRITERS, on=Target(groups.address, approve=approve))
+    assert (result.outcome, result.code, groups.submissions) == ("failed", "not_approved", 0)
+
+
+def test_a_branch_and_the_slots_names_outlive_a_renamed_field(client, site):
+    app = site(Planner(fields=FIELDS))
+    teach_entry(client, app)
+    app.fields = FIELDS.replace("Title", "Subject").replace("title", "subject")
+    with learning(client, app, 'Plan "Lunch"') as lesson:
+        lesson.click("New entry")
+        lesson.type("Subject", "Lunch")
+        lesson.click("Save")
+    assert [slot.name for slot in lesson.skill.slots] == ["title"]
+    for fields in (app.fields, FIELDS):
+        app.fields = fields
+        assert_replays(client, app, 'Plan "Tea"', ("Tea",))
+
+
 def test_the_models_commits_need_approval_too(client, site, model):
     groups = site(Groups())
     model.solvers.append(Solver(TEMPLATE, lambda plan, values: add_a_group(plan, values["name"])))

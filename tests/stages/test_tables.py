@@ -40,6 +40,23 @@ def test_a_table_read_in_part_is_a_failure(client, site, change, naming):
     assert (result.outcome, result.answer) == ("failed", None)
 
 
+@pytest.mark.parametrize("pager", ["arrow", "blocks", "slow more"])
+def test_a_less_usual_pager_is_followed(client, site, pager):
+    learn(client, site(Ledger(pager=pager)))
+
+
+@pytest.mark.parametrize(
+    ("variation", "said"),
+    [
+        ({"pager": "numbers", "first_page": 3}, "first page"),
+        ({"pager": "one that nobody knows", "says_total": True}, "counts 70 rows"),
+    ],
+)
+def test_a_table_that_is_plainly_longer_is_not_taken_for_whole(client, site, variation, said):
+    with pytest.raises(StepError, match=said), client.teach(REQUEST, on=site(Ledger(**variation)).address) as lesson:
+        lesson.read_table()
+
+
 def test_a_lesson_is_not_given_a_part_of_a_table(client, site):
     ledger = site(Ledger(pager="stuck"))
     with (

@@ -11,9 +11,9 @@ from skillstream.errors import UsageError
 from skillstream.events.kafka.cluster import PROMPT, Cluster
 from skillstream.events.kafka.dead_letters import dead_letters
 from skillstream.events.kafka.topics import group_of
-from skillstream.events.types import WorkerStarted
+from skillstream.events.types import SkillAccepted, WorkerStarted
 from skillstream.ops.config import GROUP_STAGES, Config
-from skillstream.ops.engine import EmbeddedEngine
+from skillstream.ops.engine import EmbeddedEngine, Engine
 from skillstream.ops.kafka.engine import KafkaEngine
 from skillstream.ops.kafka.routing import sources
 
@@ -77,6 +77,7 @@ async def move(home: Path, config: Config) -> dict[str, int]:
             # They would take a run whose start has arrived, and whose end has not, for a live one.
             if await _workers(engine):
                 raise UsageError("Workers are running on these topics. Stop them for the time of the move.")
+            _check_skills_apart(source, engine)
             digests = await source.blobs.digests()
             for digest in digests:
                 await engine.context.blobs.put(await source.context.blobs.get(digest))
@@ -88,3 +89,18 @@ async def move(home: Path, config: Config) -> dict[str, int]:
             return {"events": moved, "blobs": len(digests), "skills": sum(1 for _ in engine.library.current())}
     finally:
         await source.close()
+
+
+def _check_skills_apart(source: Engine, destination: Engine) -> None:
+    """Versions are numbered in each log's own order, so one home's events would be taken for another's versions."""
+    ours, theirs = (
+        {
+            event.id: event.skill
+            for _, event in engine.log.read(types=(SkillAccepted,))
+            if isinstance(event, SkillAccepted)
+        }
+        for engine in (source, destination)
+    )
+    learned_there = {skill.id for event, skill in theirs.items() if event not in ours}
+    if shared := {skill.name for event, skill in ours.items() if skill.id in learned_there and event not in theirs}:
+        raise UsageError(f"The broker has its own versions of {', '.join(sorted(shared))}, so nothing was moved.")

@@ -17,10 +17,12 @@ __all__ = ["MAX_PARSED", "Ambiguous", "Doubt", "Moment", "check_spelling", "is_p
 MAX_PARSED = 100
 """Characters. No number, date, time, duration or phone number is longer, so the parsers never see long text."""
 
+_ENDS = r'\s"\u2e80-\u9fff\uff00-\uffef'
+"""These end an address. Chinese goes on after one with no space."""
 _SPELLINGS: dict[SlotType, re.Pattern[str]] = {
     "secret": REFERENCE,
-    "email": re.compile(r"[^\s@,;\"]+@[^\s@,;\"]+"),
-    "url": re.compile(r"https?://[^\s\"]+"),
+    "email": re.compile(rf"[^{_ENDS}@,;?<>]+@[^{_ENDS}@,;?<>]+"),
+    "url": re.compile(rf"https?://[^{_ENDS}]+(?<![,;?])"),
     "number": numbers.SPELLED,
     "date": dates.SPELLED,
     "time": times.SPELLED,

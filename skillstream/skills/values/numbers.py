@@ -18,6 +18,8 @@ _CONVENTIONS = ("en", "de", "fr", "de_CH", "en_IN")
 _HAN_NUMERAL = re.compile(
     r"\d+(?:\.\d+)?[万亿]|(?<![周期拜])[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]*(?!刻)"
 )
+_MIXED = re.compile(r"[万亿千百][零〇]?\d|\d[万亿][零〇一二两三四五六七八九十]")
+"""As in "1万5". Converted piece by piece it would be another number, so it is not read at all."""
 _NUMBER_WORDS = {
     "en": re.compile(
         r"\b(?:zero|one|two|thr|thir|four|fort|fi[vfr]|six|seven|eigh|nin|ten|eleven|twe|hundred|thousand|million)"
@@ -31,6 +33,8 @@ _NUMBER_WORDS = {
 def in_digits(text: str) -> str:
     """The text folded, with its number words as digits: "Half past seven" becomes "half past 7"."""
     text = fold(unicodedata.normalize("NFKC", text)).replace("−", "-")
+    if _MIXED.search(text):
+        return text
     if _HAN_NUMERAL.search(text):
         return _HAN_NUMERAL.sub(lambda found: _from_han(found[0]), text)
     for language, word in _NUMBER_WORDS.items():
@@ -52,7 +56,9 @@ def _from_han(numeral: str) -> str:
     except (ValueError, KeyError):
         return numeral
     # "三四" is "three or four". Only a year or a padded minute is read digit by digit.
-    if re.fullmatch("[一二两三四五六七八九]{2}", numeral):
+    if re.fullmatch("[一二两三四五六七八九]{2}", numeral) or re.search(
+        "[一二两三四五六七八九]{2}[十百千万]|[十百千][一二两三四五六七八九]{2}", numeral
+    ):
         return numeral
     return str(int(number) if number == int(number) else number)
 
@@ -60,6 +66,8 @@ def _from_han(numeral: str) -> str:
 def read_number(text: str, moment: Moment) -> str | None:
     if SPELLED.fullmatch(text) and not _MAYBE_GROUPED.fullmatch(text):
         return text
+    if any(unicodedata.category(char) == "No" for char in text):
+        return None  # "10²" would be folded to 102
     digits = re.sub(r"^(?:minus |负)", "-", in_digits(text)).removeprefix("+")
     digits = re.sub(r"^a (?=10+$)", "", digits)
     if whole := re.fullmatch("(.+)点([零一二三四五六七八九]+)", text):

@@ -16,7 +16,8 @@ _PARTS_OF_DAY = {
     r"in the morning|morgens|vormittags|am (?:morgen|vormittag)|(?:in der )?früh|早上|早晨|上午|清晨": range(1, 12),
     r"in the afternoon|nachmittags|am nachmittag|下午": range(12, 20),
     r"in the evening|abends|am abend|傍晚": range(16, 24),
-    r"at night|nachts|in der nacht|晚上|夜里": (*range(18, 24), *range(6)),
+    r"at night|晚上": (*range(18, 24), *range(6)),
+    r"nachts|in der nacht|夜里": (*range(21, 24), *range(7)),
     r"\bmittags|中午|(?<=\d )noon": range(11, 15),
     r"凌晨|半夜|(?<=\d )midnight": range(6),
 }
