@@ -3,6 +3,7 @@
 import { address, ask, html, svg } from "./dom.js";
 
 const [LINE, LABEL, PADDING] = [40, 40, 24];
+const PHONE_WIDTH = 360; // its pixels are far smaller than a page's
 const GLYPH = 55; // square pixels that a character takes at the least
 const FIELDS = new Set(["textbox", "searchbox", "spinbutton", "combobox", "listbox", "slider", "file"]);
 const GROUPS = new Set(["form", "group", "table", "navigation", "dialog", "alertdialog", "list", "region", "main"]);
@@ -48,22 +49,26 @@ function canvas([left, width, height], box, ...content) {
 export async function picture(digest, image, chosen) {
   const screen = await ask("screen", { id: digest });
   const elements = screen.elements ?? [];
-  const placed = boxes(elements);
-  const extent = (axis) => placed.reduce((far, box) => (box ? Math.max(far, box[axis] + box[axis + 2]) : far), 0);
+  const isPhone = screen.address.startsWith("android:");
+  const own = boxes(elements);
+  const reach = (axis) => own.reduce((far, box) => (box ? Math.max(far, box[axis] + box[axis + 2]) : far), 0);
+  const scale = isPhone ? PHONE_WIDTH / Math.max(reach(0), PHONE_WIDTH) : 1;
+  const placed = own.map((box) => box?.map((pixels) => pixels * scale));
+  const extent = (axis) => reach(axis) * scale;
   const layer = (element) => element && (element.floating || layer(elements[element.parent])) ? 1 : 0;
   const stacked = [...elements.keys()].filter((index) => placed[index]).sort((a, b) => layer(elements[a]) - layer(elements[b]));
   const inner = (index) => (overlap(placed[index], placed[index + 1]) ? elements[index + 1] : null);
   const shapes = stacked.map((index) => drawn(elements[index], inner(index), placed[index]));
   const left = Math.max(0, placed.reduce((near, box) => Math.min(near, box?.[0] ?? near), extent(0))) - PADDING;
-  const frame = [left, Math.max(extent(0) + PADDING - left, 720), Math.max(extent(1) + PADDING, 400)];
+  const frame = [left, Math.max(extent(0) + PADDING - left, isPhone ? 0 : 720), Math.max(extent(1) + PADDING, 400)];
   let views = [canvas(frame, placed[chosen], shapes)];
   if (image) {
     const shot = html("img", { src: address("image", { id: image }), alt: "Screenshot" });
     await shot.decode();
     // Boxes are measured from the page's corner, so they fit a screenshot only if the page cannot have been scrolled.
     const [width, height] = [shot.naturalWidth, shot.naturalHeight];
-    const whole = extent(0) <= width && extent(1) <= height;
-    views = whole ? [canvas([0, width, height], placed[chosen], svg("image", { href: shot.src, width, height }))] : [shot, views];
+    const whole = reach(0) <= width && reach(1) <= height;
+    views = whole ? [canvas([0, width, height], own[chosen], svg("image", { href: shot.src, width, height }))] : [shot, views];
   }
   const notes = [screen.busy && "busy", screen.status != null && `HTTP ${screen.status}`, !image && "drawn from the tree"];
   const caption = [html("b", {}, screen.title), html("span", {}, screen.address), html("small", {}, notes.filter(Boolean).join(", "))];
