@@ -303,8 +303,8 @@ async def _attending(engine: Engine, run: str, target: Target) -> AsyncIterator[
         if isinstance(error, BrokerError):
             await engine.drop(run)
         elif run in engine.active:
-            known = isinstance(error, SkillstreamError)
-            reason = str(error) if known else f"It was stopped by {type(error).__name__}."
+            reason = f"Its caller raised {type(error).__name__}." if isinstance(error, Exception) else "It was stopped."
+            reason = str(error) if isinstance(error, SkillstreamError) else reason
             await engine.host.cancel(run)
             await engine.abandon(run, error.code if isinstance(error, SkillstreamError) else "cancelled", reason)
         raise

@@ -10,7 +10,7 @@ from skillstream.ops.cli.options import configuration, headed_option, option, sh
 @click.command()
 @shared
 def doctor() -> None:
-    """Check the browser, the home, the configuration, its targets, the key, and any broker with its workers."""
+    """Check the browser, home, targets, key and broker."""
     from skillstream.ops.doctor import examine, findings_text
 
     findings = examine(option("home"), option("config"), option("broker"))
