@@ -34,7 +34,7 @@ def is_commit(sent: Sent, after: View, *, typed: bool) -> bool:
     if not may_commit(action, before, index):
         return False
     if action.verb in SETTING_VERBS or action.verb == "upload":
-        return bool(wrote)
+        return bool(wrote) or (index is not None and _acts_at_once(before, index))
     if index is None:
         return True
     element, label = before[index], before.label(index)
@@ -79,6 +79,12 @@ def _acts(before: View, index: int, after: View) -> bool:
         and after.headings == before.headings
         and not before.names_item(index)
     )
+
+
+def _acts_at_once(view: View, index: int) -> bool:
+    """A switch or a slider that is no part of a form. A phone shows no request that would tell."""
+    in_form = any(element.role in ("form", "textbox") for element in view.elements)
+    return view[index].role in ("switch", "slider") and not in_form
 
 
 def _sounds_like_a_change(view: View, index: int) -> bool:

@@ -141,7 +141,7 @@ class AndroidDevice:
             self._launch(action.text)
             return
         if action.commit or not watch.is_steady:
-            watch.look()
+            watch.settle(element.ref if element else None)
             self._unseen = True
         reading = watch.reading
         index = None if element is None else _find(reading, element)
@@ -184,8 +184,8 @@ def _find(reading: Reading, element: Element) -> int:
     index = view.by_ref(element.ref)
     if index is None:
         raise NotSent("The element is gone.")
-    if replace(view[index], parent=element.parent, focused=element.focused) != element:
-        raise NotSent("The element is moving, or has changed.")
+    if replace(view[index], parent=element.parent, focused=element.focused, box=element.box) != element:
+        raise NotSent("The element has changed.")
     if element.disabled:
         raise NotSent("The element is disabled.")
     if view.modal is not None and index not in view.inside(view.modal) and not element.scrolls:

@@ -7,12 +7,15 @@ from msgspec.structs import replace
 from skillstream.devices.android.dump import parse
 from skillstream.devices.android.link import Link
 from skillstream.devices.android.reading import Reader, Reading
+from skillstream.errors import NotSent
 from skillstream.schemas.screen import Screen
 
 _DEPTH = 100
 """The library's default of 50 cuts off web views and Compose."""
 _REACTION = 0.4
 """Seconds after an action in which an unchanged screen counts as busy: a ripple and the start of a transition."""
+_MOTION = 1.0
+"""Seconds that a moving element is followed. Android's longest standard transition takes half of that."""
 _CURRENT = 0.25
 """Seconds for which a dump stands for the screen. Replay decides well within it; a person or a model does not."""
 
@@ -55,6 +58,13 @@ class Watch:
         self._awaited = self._awaited and old is not None and _said(old.screen) == _said(new)
         return self._reading
 
+    def settle(self, ref: int | None) -> None:
+        """Look again, until the element stands in the same place in two dumps running."""
+        deadline = time.monotonic() + _MOTION
+        while _box(self.reading.screen, ref) != _box(self.look().screen, ref):
+            if time.monotonic() > deadline:
+                raise NotSent("The element keeps moving.")
+
     def expect_change(self, *, toasts: bool) -> None:
         """Toasts are not in dumps, and asking for them costs a call, so only a commit's are read."""
         if toasts:
@@ -63,6 +73,10 @@ class Watch:
 
     def acted(self) -> None:
         self._acted = time.monotonic()
+
+
+def _box(screen: Screen, ref: int | None) -> object:
+    return next((element.box for element in screen.elements if element.ref == ref), None)
 
 
 def _said(screen: Screen) -> list[object]:

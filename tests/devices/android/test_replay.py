@@ -219,6 +219,16 @@ def test_a_switch_is_set_and_not_toggled_and_only_for_the_same_request(phone, le
     wifi.does({})
 
 
+def test_a_switch_that_was_set_before_a_later_step_failed_leaves_the_run_unknown(phone, learn):
+    def steps(lesson, values):
+        TASKS["wifi"].steps(lesson, values)
+        lesson.click("Mobile network")
+
+    wifi = learn("wifi", {}, steps)
+    restyled(phone, "Mobile network", text="Hotspot")
+    assert (wifi.run({}).outcome, phone.data["settings"]["wifi_on"]) == ("unknown", 1)
+
+
 def test_a_step_costs_one_dump_and_one_action_and_a_dump_after_motion_or_before_a_commit(phone, learn):
     add = learn("add contact", HUGO)
     with patch("skillstream.devices.android.watch._CURRENT", 60):  # however slow this machine is
