@@ -70,5 +70,5 @@ def _find(prompt: Prompt, step: dict) -> int | None:
     label = step["label"]
     if step["verb"] == "read":
         return prompt.find(label, "text") + 1
-    controls = (line for line in prompt.lines if line.role not in ("text", "heading"))
+    controls = (line for line in prompt.lines if line.role not in ("text", "heading", "dialog"))
     return next((line.number for line in controls if label == line.label or f'class="{label}"' in line.rest), None)

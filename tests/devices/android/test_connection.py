@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -101,3 +102,12 @@ def test_the_web_side_loads_no_android_library():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "skillstream.ops.engine" in loaded
     assert not {"adbutils", "uiautomator2"} & set(loaded)
+
+
+def test_the_manuals_commands_run_on_the_simulated_phone(pytestconfig, home, monkeypatch):
+    monkeypatch.setenv("SKILLSTREAM_HOME", str(home))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    script = (pytestconfig.rootpath / "docs/android.md").read_text().split("```sh")[1].split("```")[0]
+    command = ["bash", "-ec", script.replace("uv run ", "")]
+    said = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True, check=True).stderr
+    assert "contacts changed: [{'name': 'Mina Adler'" in said

@@ -2,8 +2,11 @@ import pytest
 
 from benchmarks.relocation import relocate
 from skillstream.devices.android.dump import parse
+from skillstream.devices.android.gestures import call_for
 from skillstream.devices.android.reading import Reader
 from skillstream.errors import DeviceError
+from skillstream.schemas.action import Action
+from skillstream.skills.view import View
 from tests.devices.driver import outline
 from tests.phone.phone import Phone
 from tests.phone.views import V, alert, button, column, entry, page, row, rows
@@ -70,3 +73,22 @@ def test_a_button_is_not_found_in_another_dialog():
     ask, other = (read(alert(said, button("OK", print, "button1")), dialog=True) for said in ("Save it?", "Erase all?"))
     ok = next(node.number for node in ask.nodes if node.clickable)
     assert (relocate(ask, ok, ask), relocate(ask, ok, other)) == (ok, None)
+
+
+def window(package, bounds, inner=""):
+    return f'<node package="{package}" bounds="{bounds}">{inner}</node>'
+
+
+def tappable(said, bounds):
+    return f'<node text="{said}" clickable="true" bounds="{bounds}"/>'
+
+
+def test_windows_are_stacked_whatever_their_order_and_taps_avoid_an_overlay():
+    app = window("com.example.app", "[0,0][1000,2000]", tappable("Pay", "[0,1000][1000,1100]"))
+    bubble = window("com.example.chat", "[300,900][700,1200]", tappable("Chat", "[300,900][700,1200]"))
+    prompt = window("android", "[50,100][950,1900]", tappable("Wait", "[50,100][950,200]"))
+    reading = Reader().read(parse(f"<hierarchy>{bubble}{app}</hierarchy>"))
+    assert call_for(Action("click"), reading, 0) == ("click", 249, 1049)
+    view = View(Reader().read(parse(f"<hierarchy>{prompt}{bubble}{app}</hierarchy>")).screen)
+    assert view.screen.address.startswith("android:///com.example.app/")
+    assert [view[index].name for index in view.inside(view.modal)] == ["", "Wait"]

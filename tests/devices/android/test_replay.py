@@ -152,6 +152,19 @@ def test_follows_a_changed_app_but_never_to_another_meaning(phone, learn):
     note.stops(BO, "drift")
 
 
+def test_a_skill_that_was_taught_again_replaces_the_old_one(phone, learn):
+    learn("add contact", HUGO).does(HUGO | {"name": "Theo Grant"})
+    restyled(phone, "Create contact", desc="Enrol someone")
+
+    def steps(lesson, values):
+        lesson.click("Enrol someone")
+        lesson.type("Name", values["name"])
+        lesson.type("Phone", values["number"])
+        lesson.click("Save")
+
+    assert learn("add contact", HUGO, steps).does(HUGO | {"name": "Mina Adler"}).version == 2
+
+
 def test_types_into_no_neighbour_and_goes_no_further_than_a_step_that_did_nothing(phone, learn):
     note = learn("note", ANN)
     note.does(BO | {"note": "Off probation"})
