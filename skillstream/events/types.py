@@ -34,6 +34,8 @@ class Event(Struct, frozen=True, kw_only=True, gc=False, tag_field="type", tag=T
 
     once: ClassVar[str] = ""
     """Where set, the id is derived from this and the run alone, so a run has only one such event."""
+    shapes_library: ClassVar[bool] = False
+    """It holds none of its run's text, so an erasure leaves it in its place, and versions keep their numbers."""
     durable: ClassVar[bool] = False
     """It must survive a power cut, and not just the death of the process, before its `emit` returns."""
 
@@ -241,6 +243,7 @@ class SkillAccepted(Event, frozen=True):
 
     once = "verdict"
     durable = True
+    shapes_library = True
 
 
 class SkillRejected(Event, frozen=True):
@@ -257,10 +260,14 @@ class PhrasingKept(Event, frozen=True):
     skill: str
     phrasing: str
 
+    shapes_library = True
+
 
 class SkillPromoted(Event, frozen=True):
     skill: str
     version: int
+
+    shapes_library = True
 
 
 class SkillDiscarded(Event, frozen=True):
@@ -268,16 +275,22 @@ class SkillDiscarded(Event, frozen=True):
     version: int
     reason: str
 
+    shapes_library = True
+
 
 class RecompileRequested(Event, frozen=True):
     skill: str
     version: int
     reason: str
 
+    shapes_library = True
+
 
 class SkillRetired(Event, frozen=True):
     skill: str
     reason: str
+
+    shapes_library = True
 
 
 class KeyResolved(Event, frozen=True):

@@ -43,7 +43,9 @@ class Gate:
             name = (version.skill.id, version.skill.version)
             if (success := worked(event.result)) is not None:
                 await emit(
-                    events.SkillPromoted(*name) if success else events.SkillDiscarded(*name, event.result.reason)
+                    events.SkillPromoted(*name)
+                    if success
+                    else events.SkillDiscarded(*name, f"Its first replay ended as {event.result.code}.")
                 )
 
     async def _admit(self, event: events.SkillCompiled, emit: Emit) -> None:
@@ -121,7 +123,8 @@ class Gate:
             return
         if trial.ok and not any(deviation.level != "moderate" for deviation in trial.deviations):
             reason = f"Learned {skill.name}: the target was reset, and the skill's trial passed.{_fixed(skill)}"
-            await emit(events.SkillAccepted(skill, False, reason, trial, run=event.parent))
+            spent = replace(trial, reason="", answer=None, files=(), effects=(), deviations=())
+            await emit(events.SkillAccepted(skill, False, reason, spent, run=event.parent))
             return
         was_reset = any(self._context.log.read(run=event.run, types=(events.TargetReset,)))
         reason = (

@@ -22,10 +22,8 @@ _NO_CONTENT = frozenset(
 
 def erased(event: Event) -> Event:
     """Its numbers, codes and ids stay, so projections fold as before. So does what it added to the library."""
-    if isinstance(event, events.PhrasingKept):
-        return event
-    blank: Event = _blank(event)
-    return replace(blank, skill=event.skill) if isinstance(event, events.SkillAccepted) else blank
+    blank: Event = event if event.shapes_library else _blank(event)
+    return blank
 
 
 def _blank(value: Any, name: str = "") -> Any:

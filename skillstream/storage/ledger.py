@@ -71,6 +71,7 @@ class Ledger(Projection[_State]):
         events.SkillRejected,
         events.KeyResolved,
         events.WorkerStarted,
+        events.RunErased,
     )
 
     def __init__(self, log: Log, database: Database) -> None:
@@ -113,6 +114,8 @@ class Ledger(Projection[_State]):
                 self._settle_key(event.key, holder.run, "completed" if event.done else "failed")
             case events.TargetReset() if event.parent in runs:
                 runs[event.parent].reset = True
+            case events.RunErased():
+                runs.pop(event.run, None)
             case _ if run:
                 self._advance(run, event)
 

@@ -12,6 +12,7 @@ from skillstream.events.types import (
     Event,
     PhrasingKept,
     RecompileRequested,
+    RunErased,
     RunFinished,
     SkillAccepted,
     SkillCompiled,
@@ -96,6 +97,7 @@ class Library(Projection[_State]):
         RecompileRequested,
         RunFinished,
         PhrasingKept,
+        RunErased,
     )
 
     def __init__(self, log: Log, database: Database) -> None:
@@ -138,7 +140,7 @@ class Library(Projection[_State]):
         match event:
             case SkillCompiled():
                 self._state.candidates[event.run] = event.skill
-            case SkillRejected():
+            case SkillRejected() | RunErased():
                 self._state.candidates.pop(event.run, None)
             case SkillAccepted():
                 self._state.candidates.pop(event.run, None)

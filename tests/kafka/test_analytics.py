@@ -161,7 +161,7 @@ def test_a_worker_archives(rig):
 def test_every_type_of_event_is_still_readable_when_erased(kind):
     event = _filled(msgspec.inspect.type_info(kind))
     left = decode(kind.__name__, encode(erased(event)))
-    if kind not in (events.SkillAccepted, events.PhrasingKept):
+    if not kind.shapes_library:
         told = ("instruction", "reason", "text", "value", "values", "description", "detail", "answer", "key", "error")
         assert not any(f"<{name}>".encode() in encode(left) for name in told)
 

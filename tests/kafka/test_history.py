@@ -6,12 +6,16 @@ from msgspec.structs import replace
 
 from skillstream import Client
 from skillstream.events.kafka.topics import SETTINGS, group_of
-from skillstream.events.types import RunClaimed, ScreenObserved, ValueRead, WorkerStarted
+from skillstream.events.types import RunClaimed, ScreenObserved, SkillAccepted, SkillRetired, ValueRead, WorkerStarted
 from skillstream.ops.config import GROUP_STAGES, Config
 from skillstream.ops.kafka.care import lag_of
 from tests.kafka.pad import note, teach
 from tests.kafka.rig import eventually
 from tests.kafka.test_contract import emit, inside
+
+
+async def open_runs(engine):
+    return engine.context.ledger.open_runs()
 
 
 def history(client):
@@ -33,6 +37,11 @@ async def reset_offsets(cluster):
         ) as consumer:
             consumer.assign(partitions)
             await consumer.commit(dict.fromkeys(partitions, 0))
+
+
+async def hurry(cluster, topic):
+    eager = SETTINGS | {"segment.ms": "100", "max.compaction.lag.ms": "100", "min.cleanable.dirty.ratio": "0"}
+    await cluster.admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, topic, eager)])
 
 
 def test_a_moved_log_a_new_group_and_reset_offsets_run_no_old_task_again(rig, notes, home, command):
@@ -74,20 +83,37 @@ def test_compaction_keeps_the_first_claim_and_drops_erased_text(rig):
             inside(client, lambda engine, late=late: engine.log._write([late], {}))
     inside(client, lambda engine: engine.log.erase("erased", lambda e: e if e.once else replace(e, value=""), []))
 
-    async def hurry(cluster):
-        eager = SETTINGS | {"segment.ms": "100", "max.compaction.lag.ms": "100", "min.cleanable.dirty.ratio": "0"}
-        await cluster.admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, cluster.topics.events, eager)])
-
     def is_gone():
         emit(client, "erased", ValueRead("filler", "closes the segment"))
         return not any(b"4711 erased" in (record.value or b"") for record in rig.records("events"))
 
-    rig.on_cluster(hurry)
+    rig.on_cluster(lambda cluster: hurry(cluster, cluster.topics.events))
     eventually(is_gone)
     newcomer = rig.client()
     for run, value in (("kept", "4711 kept"), ("erased", "")):
         claim, read, *_ = newcomer.events(run)
         assert (claim.owner, read.value) == ("first", value)
+
+
+def test_erasing_the_run_of_an_older_version_leaves_the_newer_one_in_use(rig, notes, home, command):
+    with Client(home) as embedded:
+        teach(embedded, notes.target(name="pad", reset=lambda task: None))
+        accepted = next(event for event in embedded.events() if isinstance(event, SkillAccepted))
+    command(rig, "move")
+    client = rig.client()
+    emit(client, "later", SkillAccepted(replace(accepted.skill, name="newer"), False, "Repaired."))
+    client.erase(accepted.run)
+
+    def is_compacted():
+        emit(client, "filler", SkillRetired("none", "closes the segment"))
+        keys = [record.key for record in rig.records("library")]
+        return len(keys) == len(set(keys))
+
+    rig.on_cluster(lambda cluster: hurry(cluster, cluster.topics.library))
+    eventually(is_compacted)
+    newcomer = rig.client()
+    assert [(skill.name, skill.version) for skill in newcomer.skills()] == [("newer", 2)]
+    assert inside(newcomer, open_runs) == {}
 
 
 def test_a_replica_is_not_taken_for_that_of_new_topics_with_the_same_name(rig, home):

@@ -48,7 +48,7 @@ class KafkaLog:
                 await self._cluster.write(partition, key, None)
         await self.blobs.erase(blobs)
         await erase_dead_letters(self._cluster, run)
-        await self._write(events, {ERASES: " ".join(blobs)})
+        await self._write([event for event in events if not event.shapes_library], {ERASES: " ".join(blobs)})
 
     async def _write(self, events: Sequence[Event], headers: Mapping[str, str]) -> None:
         for ordered, group in groupby(events, self._is_ordered):
