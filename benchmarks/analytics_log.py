@@ -16,7 +16,7 @@ from skillstream.events.sqlite import INSERT
 from skillstream.events.types import Event
 from skillstream.schemas.outcome import Deviation
 from skillstream.schemas.skill import Skill
-from skillstream.skills.secrets import map_text
+from skillstream.skills.text.secrets import map_text
 from tests.kafka.pad import Notes, note, teach
 
 SKILLS = 40

@@ -11,11 +11,11 @@ from statistics import median
 from benchmarks.relocation import element_of, read
 from skillstream.errors import CompileError, DeviceError
 from skillstream.schemas.locator import Weights
-from skillstream.skills.checking import is_at
-from skillstream.skills.describing import Clues, describe
-from skillstream.skills.expecting import Known, place_of
-from skillstream.skills.locating import Found, locate
-from skillstream.skills.view import View
+from skillstream.skills.compiler.describing import Clues, describe
+from skillstream.skills.compiler.expecting import Known, place_of
+from skillstream.skills.screens.checking import is_at
+from skillstream.skills.screens.locating import Found, locate
+from skillstream.skills.screens.view import View
 
 
 def own_screen(view: View, index: int) -> str:

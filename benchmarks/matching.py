@@ -20,11 +20,11 @@ from msgspec.structs import replace
 from skillstream.schemas.settings import MatchSettings
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.slot import Slot, SlotType
-from skillstream.skills.filling import is_proper
-from skillstream.skills.grammar import PREPOSITIONS
-from skillstream.skills.phrasing import without_quotes
-from skillstream.skills.template import occurrences, punch, slots_in
-from skillstream.skills.values import Ambiguous, Doubt, Moment, read_value
+from skillstream.skills.requests.filling import is_proper
+from skillstream.skills.requests.phrasing import without_quotes
+from skillstream.skills.text.grammar import PREPOSITIONS
+from skillstream.skills.text.template import occurrences, punch, slots_in
+from skillstream.skills.text.values import Ambiguous, Doubt, Moment, read_value
 from skillstream.storage.encoders import load_encoder
 from skillstream.storage.matcher import Matcher
 

@@ -12,9 +12,9 @@ from skillstream.devices.android.dump import parse
 from skillstream.devices.android.reading import Reader, Reading
 from skillstream.errors import CompileError
 from skillstream.schemas.locator import Weights
-from skillstream.skills.describing import Clues, describe
-from skillstream.skills.locating import Found, locate
-from skillstream.skills.view import View
+from skillstream.skills.compiler.describing import Clues, describe
+from skillstream.skills.screens.locating import Found, locate
+from skillstream.skills.screens.view import View
 
 
 @cache

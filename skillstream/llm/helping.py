@@ -4,7 +4,7 @@ import msgspec
 
 from skillstream.llm.claude import Account, Claude
 from skillstream.llm.rendering import render
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
 
 _SYSTEM = """\
 A recorded script does a task in an app, and cannot find the element for its next step, because the app has changed. \

@@ -9,7 +9,7 @@ from skillstream.errors import ModelError
 from skillstream.llm.claude import Account, Claude
 from skillstream.llm.rendering import render
 from skillstream.schemas.target import Answer
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
 
 _SYSTEM = """\
 You check whether a task was done in an app. You get the task and some screens in order: the first, those on which \

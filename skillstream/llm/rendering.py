@@ -3,8 +3,8 @@
 import json
 
 from skillstream.schemas.screen import ITEM_ROLES
-from skillstream.skills.locating import leads_away, signal
-from skillstream.skills.view import View
+from skillstream.skills.screens.locating import leads_away, signal
+from skillstream.skills.screens.view import View
 
 PART = 20_000
 """Characters of a screen shown at once: about 6,000 tokens."""

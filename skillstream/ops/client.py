@@ -30,12 +30,12 @@ from skillstream.schemas.settings import Settings
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.target import Target
 from skillstream.schemas.task import MAX_INSTRUCTION, Kind, Mode, Task
-from skillstream.skills.calling import Call
-from skillstream.skills.lists import FLAT_NAME, flatten
-from skillstream.skills.secrets import REFERENCE, called_secret
-from skillstream.skills.template import occurrences
-from skillstream.skills.values import Moment
-from skillstream.skills.vocabulary import SECRET
+from skillstream.skills.requests.calling import Call
+from skillstream.skills.text.lists import FLAT_NAME, flatten
+from skillstream.skills.text.secrets import REFERENCE, called_secret
+from skillstream.skills.text.template import occurrences
+from skillstream.skills.text.values import Moment
+from skillstream.skills.text.vocabulary import SECRET
 from skillstream.storage.history import Run, read_run, recent_runs
 from skillstream.storage.ledger import KeyHolder, request_of
 from skillstream.storage.library import Version

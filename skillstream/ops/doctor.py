@@ -22,7 +22,7 @@ from skillstream.ops.engine import new_device
 from skillstream.ops.printing import table
 from skillstream.runs.vault import Vault
 from skillstream.schemas.target import Target
-from skillstream.skills.secrets import reference
+from skillstream.skills.text.secrets import reference
 
 _LEAST_SPACE = 50_000_000
 """Bytes. A browser's profile takes about as much."""

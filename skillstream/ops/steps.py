@@ -12,8 +12,8 @@ from skillstream.llm.rendering import render
 from skillstream.ops.lesson import Lesson, Steps
 from skillstream.ops.printing import printable
 from skillstream.runs.teacher import Order
-from skillstream.skills.template import QUOTES
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
+from skillstream.skills.text.template import QUOTES
 
 MAX_BYTES = 1_000_000
 

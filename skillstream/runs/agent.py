@@ -13,13 +13,13 @@ from skillstream.runs.recorder import Recorder
 from skillstream.runs.session import Session, describe
 from skillstream.schemas.action import Action
 from skillstream.schemas.skill import Skill
-from skillstream.skills.checking import Sent
-from skillstream.skills.labels import suits
-from skillstream.skills.lists import FLAT_NAME, unflatten
-from skillstream.skills.secrets import REFERENCE, reference
-from skillstream.skills.template import occurrences
-from skillstream.skills.view import View, takes_secret
-from skillstream.skills.vocabulary import SIGNS_IN, plain
+from skillstream.skills.screens.checking import Sent
+from skillstream.skills.screens.labels import suits
+from skillstream.skills.screens.view import View, takes_secret
+from skillstream.skills.text.lists import FLAT_NAME, unflatten
+from skillstream.skills.text.secrets import REFERENCE, reference
+from skillstream.skills.text.template import occurrences
+from skillstream.skills.text.vocabulary import SIGNS_IN, plain
 
 _MAX_FALSE_FINISHES = 3
 _MAX_HINTS, _HINT_LENGTH = 5, 200

@@ -8,7 +8,7 @@ from skillstream.llm.claude import Claude
 from skillstream.runs.desk import Desk
 from skillstream.schemas.settings import Settings
 from skillstream.schemas.trace import Trace
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
 from skillstream.storage.blobs import Blobs, load_screen
 from skillstream.storage.library import Library
 from skillstream.storage.matcher import Matcher

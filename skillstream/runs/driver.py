@@ -9,12 +9,12 @@ from skillstream.schemas.action import Action
 from skillstream.schemas.locator import Weights
 from skillstream.schemas.skill import Skill, State, Step
 from skillstream.schemas.trace import Move
-from skillstream.skills.deciding import Decider
-from skillstream.skills.decisions import Act, Advance, Done, Progress, Stop, Wait
-from skillstream.skills.locating import Found
-from skillstream.skills.secrets import REFERENCE
-from skillstream.skills.tables import describe_table, locate_table
-from skillstream.skills.template import escape
+from skillstream.skills.replay.deciding import Decider
+from skillstream.skills.replay.decisions import Act, Advance, Done, Progress, Stop, Wait
+from skillstream.skills.screens.locating import Found
+from skillstream.skills.screens.tables import describe_table, locate_table
+from skillstream.skills.text.secrets import REFERENCE
+from skillstream.skills.text.template import escape
 
 
 @dataclass

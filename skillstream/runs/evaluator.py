@@ -10,7 +10,7 @@ from skillstream.llm.judging import judge
 from skillstream.runs.hooks import call_hook
 from skillstream.runs.session import Session
 from skillstream.schemas.target import HookTask
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
 from skillstream.storage.blobs import load_screen
 
 _SCREENS_BEFORE_COMMITS = 3

@@ -14,14 +14,14 @@ from skillstream.runs.session import Actor, Commit, Session
 from skillstream.schemas.action import SETTING_VERBS, Action
 from skillstream.schemas.screen import TOGGLE_ROLES
 from skillstream.schemas.trace import Move
-from skillstream.skills.checking import Sent, fault_of, is_writing
-from skillstream.skills.commits import is_commit, may_commit
-from skillstream.skills.reading import label_of, value_of
-from skillstream.skills.recording import Taken
-from skillstream.skills.refusals import refusal
-from skillstream.skills.secrets import REFERENCE, map_text
-from skillstream.skills.template import occurrences
-from skillstream.skills.view import View, takes_secret
+from skillstream.skills.compiler.recording import Taken
+from skillstream.skills.screens.checking import Sent, fault_of, is_writing
+from skillstream.skills.screens.commits import is_commit, may_commit
+from skillstream.skills.screens.reading import label_of, value_of
+from skillstream.skills.screens.refusals import refusal
+from skillstream.skills.screens.view import View, takes_secret
+from skillstream.skills.text.secrets import REFERENCE, map_text
+from skillstream.skills.text.template import occurrences
 from skillstream.storage.blobs import load_screen
 
 QUIET = 0.12

@@ -23,12 +23,12 @@ from skillstream.schemas.slot import Value
 from skillstream.schemas.target import APPROVAL_SECONDS, Answer, HookTask, Table, Target
 from skillstream.schemas.task import Task
 from skillstream.schemas.trace import Move, Trace
-from skillstream.skills.checking import Sent, is_writing
-from skillstream.skills.commits import may_commit
-from skillstream.skills.locating import leads_away
-from skillstream.skills.secrets import REFERENCE
-from skillstream.skills.view import View
-from skillstream.skills.vocabulary import CHANGES_DATA
+from skillstream.skills.screens.checking import Sent, is_writing
+from skillstream.skills.screens.commits import may_commit
+from skillstream.skills.screens.locating import leads_away
+from skillstream.skills.screens.view import View
+from skillstream.skills.text.secrets import REFERENCE
+from skillstream.skills.text.vocabulary import CHANGES_DATA
 from skillstream.storage.blobs import Blobs
 
 Actor = Literal["skill", "model", "lesson"]

@@ -16,16 +16,16 @@ from skillstream.schemas.action import Action
 from skillstream.schemas.screen import Screen
 from skillstream.schemas.skill import Mark
 from skillstream.schemas.target import Table
-from skillstream.skills import labels
-from skillstream.skills.binding import moment_of
-from skillstream.skills.checking import Sent, showing
-from skillstream.skills.expecting import is_confirmed
-from skillstream.skills.lists import flatten, unflatten
-from skillstream.skills.recording import unfold
-from skillstream.skills.scrolling import next_scroll
-from skillstream.skills.slotting import find_slots
-from skillstream.skills.tables import find_tables
-from skillstream.skills.template import escape, fold
+from skillstream.skills.compiler.binding import moment_of
+from skillstream.skills.compiler.expecting import is_confirmed
+from skillstream.skills.compiler.recording import unfold
+from skillstream.skills.compiler.slotting import find_slots
+from skillstream.skills.replay.scrolling import next_scroll
+from skillstream.skills.screens import labels
+from skillstream.skills.screens.checking import Sent, showing
+from skillstream.skills.screens.tables import find_tables
+from skillstream.skills.text.lists import flatten, unflatten
+from skillstream.skills.text.template import escape, fold
 
 _UNLABELLED = ("type", "press", "scroll", "swipe", "back", "launch", "read_table")
 

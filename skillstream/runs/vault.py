@@ -10,9 +10,9 @@ import msgspec
 from skillstream.errors import SecretMissing
 from skillstream.schemas.screen import Screen
 from skillstream.schemas.target import Target
-from skillstream.skills.secrets import GIVEN, REFERENCE, map_text, reference
-from skillstream.skills.template import occurrences
-from skillstream.skills.vocabulary import words
+from skillstream.skills.text.secrets import GIVEN, REFERENCE, map_text, reference
+from skillstream.skills.text.template import occurrences
+from skillstream.skills.text.vocabulary import words
 
 _SHORT = 8
 """A shorter secret is looked for only as a whole word, since it may well be a part of some other."""

@@ -1,4 +1,4 @@
-"""How an element is found again. Text here is a template: see `skills.template`."""
+"""How an element is found again. Text here is a template: see `skills.text.template`."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""A skill: a state machine that holds no code. Text here is a template: see `skills.template`."""
+"""A skill: a state machine that holds no code. Text here is a template: see `skills.text.template`."""
 
 from typing import Literal
 

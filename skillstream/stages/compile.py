@@ -3,7 +3,7 @@ from skillstream.events.protocols import Emit
 from skillstream.events.types import SkillCompiled, SkillRejected, TraceRecorded
 from skillstream.runs.context import Context
 from skillstream.schemas.skill import Skill
-from skillstream.skills.compiling import compile_trace
+from skillstream.skills.compiler.compiling import compile_trace
 
 
 class Compile:

@@ -3,8 +3,8 @@ from skillstream.events.types import ReplayLost, TaskMatched
 from skillstream.llm.claude import NO_KEY
 from skillstream.runs.agent import Agent
 from skillstream.runs.context import Context
-from skillstream.skills.deciding import SIGN_IN
-from skillstream.skills.view import path_of
+from skillstream.skills.replay.deciding import SIGN_IN
+from skillstream.skills.screens.view import path_of
 
 
 class Explore:

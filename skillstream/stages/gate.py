@@ -11,12 +11,12 @@ from skillstream.runs.evaluator import Evaluator
 from skillstream.runs.hooks import call_hook
 from skillstream.runs.session import Session
 from skillstream.schemas.skill import Skill
-from skillstream.skills.compiling import own_values
-from skillstream.skills.matching import match
-from skillstream.skills.rehearsing import rehearse
-from skillstream.skills.secrets import called_secret
-from skillstream.skills.template import fill, fold, slots_in
-from skillstream.skills.values import Moment
+from skillstream.skills.compiler.compiling import own_values
+from skillstream.skills.compiler.rehearsing import rehearse
+from skillstream.skills.requests.matching import match
+from skillstream.skills.text.secrets import called_secret
+from skillstream.skills.text.template import fill, fold, slots_in
+from skillstream.skills.text.values import Moment
 from skillstream.storage.history import trial_of
 from skillstream.storage.library import worked
 

@@ -8,8 +8,8 @@ from skillstream.events.types import Event, TaskMatched, TaskSubmitted
 from skillstream.llm.choosing import choose
 from skillstream.runs.context import Context
 from skillstream.schemas.task import Task
-from skillstream.skills.spans import read_choice
-from skillstream.skills.values import Ambiguous, Doubt, Moment
+from skillstream.skills.requests.spans import read_choice
+from skillstream.skills.text.values import Ambiguous, Doubt, Moment
 from skillstream.storage.matcher import Search
 
 

@@ -9,11 +9,11 @@ from skillstream.runs.session import Session, describe
 from skillstream.schemas.locator import Weights
 from skillstream.schemas.outcome import Deviation
 from skillstream.schemas.skill import Skill
-from skillstream.skills.deciding import Decider
-from skillstream.skills.decisions import Act, Done, Progress, Stop
-from skillstream.skills.helping import may_stand_in, step_in_words
-from skillstream.skills.lists import flatten
-from skillstream.skills.phrasing import check_values
+from skillstream.skills.replay.deciding import Decider
+from skillstream.skills.replay.decisions import Act, Done, Progress, Stop
+from skillstream.skills.replay.helping import may_stand_in, step_in_words
+from skillstream.skills.requests.phrasing import check_values
+from skillstream.skills.text.lists import flatten
 
 MAX_HELPS = 2
 """Single steps that go to the model in one run. An app that has changed more than that is better explored."""

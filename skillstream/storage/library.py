@@ -23,7 +23,7 @@ from skillstream.events.types import (
 )
 from skillstream.schemas.outcome import Result
 from skillstream.schemas.skill import Skill
-from skillstream.skills.keeping import shadows, with_kept
+from skillstream.skills.requests.keeping import shadows, with_kept
 from skillstream.storage.projection import Projection
 
 MAX_VERSIONS = 3

@@ -12,8 +12,8 @@ from msgspec.structs import asdict, replace
 
 from skillstream.schemas.settings import MatchSettings
 from skillstream.schemas.skill import Skill
-from skillstream.skills.matching import Match, Phrasebook
-from skillstream.skills.values import Moment
+from skillstream.skills.requests.matching import Match, Phrasebook
+from skillstream.skills.text.values import Moment
 from skillstream.storage.encoders import NoEncoder, load_encoder
 from skillstream.storage.library import Library
 from skillstream.storage.shortlist import Candidate, Shortlister

@@ -14,7 +14,7 @@ from msgspec import Struct
 from skillstream.events import types as events
 from skillstream.events.types import Event
 from skillstream.schemas.outcome import Result
-from skillstream.skills.template import QUOTES
+from skillstream.skills.text.template import QUOTES
 from skillstream.storage.history import RESULT_TYPES, run_of
 
 Placed = tuple[int, Event]

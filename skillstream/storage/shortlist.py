@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from skillstream.schemas.skill import Skill
-from skillstream.skills.overlap import Overlap
-from skillstream.skills.template import literal
+from skillstream.skills.requests.overlap import Overlap
+from skillstream.skills.text.template import literal
 from skillstream.storage.encoders import Encoder
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from skillstream.events.types import DeadlinePassed, RecompileRequested, RunFini
 from skillstream.ops.cli import main
 from skillstream.ops.debug import recording
 from skillstream.schemas.locator import Weights
-from skillstream.skills import deciding
-from skillstream.skills.locating import Found
+from skillstream.skills.replay import deciding
+from skillstream.skills.screens.locating import Found
 from skillstream.stages.match import Match
 from skillstream.stages.replay import Replay
 from skillstream.testing import assert_no_divergence

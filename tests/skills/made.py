@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.slot import Slot
-from skillstream.skills.template import slots_in
-from skillstream.skills.values import Moment
+from skillstream.skills.text.template import slots_in
+from skillstream.skills.text.values import Moment
 
 APP = "app"
 WEDNESDAY = Moment(datetime(2027, 2, 10, 23, 30, tzinfo=UTC).timestamp())

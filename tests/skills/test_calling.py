@@ -5,8 +5,8 @@ from datetime import date, datetime, time, timedelta
 import pytest
 
 from skillstream.schemas.slot import Slot
-from skillstream.skills.calling import Call
-from skillstream.skills.values import Doubt
+from skillstream.skills.requests.calling import Call
+from skillstream.skills.text.values import Doubt
 from tests.skills.made import WEDNESDAY, skill
 
 LINES = Slot("x", "record", fields=(Slot("count", "number"), Slot("item", "text")), phrasing="{count} of {item}")

@@ -5,8 +5,8 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from skillstream.schemas.slot import Slot
-from skillstream.skills import matching
-from skillstream.skills.matching import Phrasebook, match
+from skillstream.skills.requests import matching
+from skillstream.skills.requests.matching import Phrasebook, match
 from tests.skills.made import APP, WEDNESDAY, skill
 
 GROUP = skill("add a group called {name}", slots=[Slot("name", "text", proper=True)])

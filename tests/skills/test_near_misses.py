@@ -4,8 +4,8 @@ import pytest
 
 from skillstream.errors import CompileError
 from skillstream.schemas.slot import Slot
-from skillstream.skills.matching import match
-from skillstream.skills.wording import shortened
+from skillstream.skills.compiler.wording import shortened
+from skillstream.skills.requests.matching import match
 from tests.skills.made import APP, WEDNESDAY, skill
 
 X, Y = Slot("x", "text"), Slot("y", "text")

@@ -5,7 +5,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from skillstream.schemas.slot import Slot
-from skillstream.skills.phrasing import check_values, parse
+from skillstream.skills.requests.phrasing import check_values, parse
 from tests.skills.made import WEDNESDAY
 
 NAMES = Slot("names", "text", proper=True, many=True)

@@ -1,9 +1,9 @@
 """How a page is known when it shares its address with the one before it."""
 
 from skillstream.schemas.screen import Element, Screen
-from skillstream.skills.checking import is_at
-from skillstream.skills.expecting import Known, place_of
-from skillstream.skills.view import View
+from skillstream.skills.compiler.expecting import Known, place_of
+from skillstream.skills.screens.checking import is_at
+from skillstream.skills.screens.view import View
 
 QUESTION = "Are you sure you want to delete the selected groups?"
 

@@ -10,14 +10,14 @@ from skillstream.schemas.action import Action
 from skillstream.schemas.locator import Weights
 from skillstream.schemas.screen import Element, Request, Screen
 from skillstream.schemas.trace import Move, Trace
-from skillstream.skills.compiling import compile_trace
-from skillstream.skills.describing import Clues, describe
-from skillstream.skills.forms import forms_of, meaning
-from skillstream.skills.lists import flatten, unflatten
-from skillstream.skills.locating import Found, locate
-from skillstream.skills.rehearsing import rehearse
-from skillstream.skills.template import abstract, escape, fill, matcher
-from skillstream.skills.view import View
+from skillstream.skills.compiler.compiling import compile_trace
+from skillstream.skills.compiler.describing import Clues, describe
+from skillstream.skills.compiler.rehearsing import rehearse
+from skillstream.skills.screens.locating import Found, locate
+from skillstream.skills.screens.view import View
+from skillstream.skills.text.forms import forms_of, meaning
+from skillstream.skills.text.lists import flatten, unflatten
+from skillstream.skills.text.template import abstract, escape, fill, matcher
 
 seeded = settings(
     derandomize=True, deadline=None, max_examples=150, database=None, suppress_health_check=list(HealthCheck)

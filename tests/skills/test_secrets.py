@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillstream.skills.secrets import called_secret
+from skillstream.skills.text.secrets import called_secret
 
 CASES = {
     "Log in as ann with password hunter2": ["hunter2"],

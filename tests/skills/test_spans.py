@@ -3,8 +3,8 @@
 import pytest
 
 from skillstream.schemas.slot import Slot
-from skillstream.skills.spans import read_choice
-from skillstream.skills.values import Ambiguous, Doubt
+from skillstream.skills.requests.spans import read_choice
+from skillstream.skills.text.values import Ambiguous, Doubt
 from tests.skills.made import WEDNESDAY, skill
 
 BOOK = skill(

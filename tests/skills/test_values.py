@@ -12,7 +12,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from skillstream.schemas.task import Task
-from skillstream.skills.values import Ambiguous, Doubt, Moment, check_spelling, read_value, types_of
+from skillstream.skills.text.values import Ambiguous, Doubt, Moment, check_spelling, read_value, types_of
 from tests.skills.made import WEDNESDAY
 
 
@@ -127,7 +127,7 @@ def test_text_and_plain_values_import_no_parser():
     program = """
 import sys
 from skillstream.schemas.task import Task
-from skillstream.skills.values import Moment, read_value, types_of
+from skillstream.skills.text.values import Moment, read_value, types_of
 from tests.skills.made import WEDNESDAY
 for type, text in {"number": "12.5", "date": "2030-12-31", "time": "19:30", "phone": "+4930901820"}.items():
     read_value(type, text, Moment())

@@ -8,8 +8,8 @@ from msgspec import Meta, Struct
 
 from skillstream.errors import HookError, UsageError
 from skillstream.schemas.target import HookTask
-from skillstream.skills.lists import flatten
-from skillstream.skills.template import fill, occurrences, slots_in
+from skillstream.skills.text.lists import flatten
+from skillstream.skills.text.template import fill, occurrences, slots_in
 
 
 class Check(Struct, frozen=True, forbid_unknown_fields=True):

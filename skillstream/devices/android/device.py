@@ -17,7 +17,7 @@ from skillstream.errors import DeviceError, NotSent, OffTarget, StepError
 from skillstream.schemas.action import Action
 from skillstream.schemas.screen import Element, Screen
 from skillstream.schemas.target import PACKAGE, Target
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.01, 0.2
 """Seconds between dumps of a screen that stays the same."""

@@ -8,7 +8,7 @@ from skillstream.devices.android.dump import Box
 from skillstream.devices.android.reading import Reading
 from skillstream.errors import NotSent, StepError
 from skillstream.schemas.action import Action
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
 
 Call = tuple[str, *tuple[object, ...]]
 

@@ -11,9 +11,9 @@ from skillstream.ops.printing import state_row
 from skillstream.schemas.locator import Locator, Weights
 from skillstream.schemas.screen import Screen
 from skillstream.schemas.slot import Value, Values
-from skillstream.skills.deciding import Decider
-from skillstream.skills.locating import has_label, in_rows, kin, signals
-from skillstream.skills.view import View
+from skillstream.skills.replay.deciding import Decider
+from skillstream.skills.screens.locating import has_label, in_rows, kin, signals
+from skillstream.skills.screens.view import View
 
 MAX_CANDIDATES = 8
 

@@ -7,7 +7,7 @@ from skillstream.ops.debug.divergence import Candidate, Divergence
 from skillstream.ops.debug.rerun import Rerun
 from skillstream.ops.printing import table
 from skillstream.schemas.screen import Screen
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
 
 _SCREEN_LINES = 30
 

@@ -27,7 +27,7 @@ from skillstream.schemas.locator import Weights
 from skillstream.schemas.skill import Skill
 from skillstream.schemas.target import Target
 from skillstream.schemas.task import Task
-from skillstream.skills.deciding import Decider
+from skillstream.skills.replay.deciding import Decider
 from skillstream.storage.blobs import Blobs
 
 RERUN_STAGES = ("replay", "compile")

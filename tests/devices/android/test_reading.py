@@ -6,7 +6,7 @@ from skillstream.devices.android.gestures import call_for
 from skillstream.devices.android.reading import Reader
 from skillstream.errors import DeviceError
 from skillstream.schemas.action import Action
-from skillstream.skills.view import View
+from skillstream.skills.screens.view import View
 from tests.devices.driver import outline
 from tests.phone.phone import Phone
 from tests.phone.views import V, alert, button, column, entry, page, row, rows

@@ -1,0 +1,1 @@
+"""Replay's decision, as a pure function."""

@@ -1,0 +1,186 @@
+"""Tests a screen against what a skill expects of it. Each test returns the unmet condition, or "" if there is none."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from skillstream.schemas.action import Action
+from skillstream.schemas.screen import HIDDEN_VALUE, Element, Request
+from skillstream.schemas.skill import Effect, Mark, Place, State
+from skillstream.schemas.slot import Values
+from skillstream.skills.screens.view import View
+from skillstream.skills.text.template import fill, fold, matcher
+
+
+@dataclass(frozen=True)
+class Sent:
+    """An action that was sent, with its values bound, and the screens that came before it."""
+
+    action: Action
+    before: View
+    index: int | None
+    earlier: Sequence[View] = ()
+
+
+def is_at(place: Place, view: View, values: Values) -> bool:
+    if place.path and matcher(place.path, values)(view.path):
+        return True
+    if place.heading and any(map(matcher(place.heading, values), view.headings)):
+        return True
+    return bool(place.lead) and any(map(matcher(place.lead, values), view.leads.values()))
+
+
+def unmet_place(place: Place | None, view: View, values: Values) -> str:
+    if place is None or is_at(place, view, values):
+        return ""
+    return f'Expected the page "{fill(place.heading or place.path, values)}", not "{view.screen.title or view.path}".'
+
+
+def unmet_state(state: State, view: View, values: Values) -> str:
+    unshown = (mark for mark in state.marks if not showing(mark, view, values))
+    return unmet_place(state.place, view, values) or next(
+        (f'The screen does not show "{fill(mark.text, values)}".' for mark in unshown), ""
+    )
+
+
+def showing(mark: Mark, view: View, values: Values) -> list[int]:
+    """The elements that show the mark's text."""
+    fits = matcher(mark.text, values)
+    if mark.change == "contained":
+        part = fold(fill(mark.text, values))
+        return [index for index, e in enumerate(view.elements) if part in fold(e.name) and e.tone != "error"]
+    if mark.role:
+        found = [i for i, e in enumerate(view.elements) if e.role == mark.role and (fits(e.name) or fits(e.value))]
+    else:
+        found = [index for index in view.texts if fits(view[index].name)]
+    found = [index for index in found if view[index].tone != "error" and view[index].parent not in found]
+    if mark.listed is not None:
+        found = [index for index in found if (view.item(index) is not None) == mark.listed]
+    if mark.near:
+        is_row = matcher(mark.near, values)
+        rows = ((index, view.inside(view.row(index))) for index in found)
+        found = [index for index, row in rows if any(i != index and is_row(view[i].name) for i in row)]
+    return found
+
+
+def has_happened(mark: Mark, sent: Sent, view: View, values: Values) -> bool:
+    now, then = showing(mark, view, values), showing(mark, sent.before, values)
+    match mark.change:
+        case "vanishes":
+            return len(now) < len(then)
+        case "changes":
+            return bool(Counter(view[i].name for i in now) - Counter(sent.before[i].name for i in then))
+        case "shown":
+            return bool(now)
+        case _:
+            # A list that the run passed on its way to the form may have held the same text all along.
+            passed = [] if mark.near or not mark.listed else [each for each in sent.earlier if each.path == view.path]
+            return len(now) > max([len(then), *(len(showing(mark, each, values)) for each in passed)])
+
+
+def holds(action: Action, element: Element, *, loosely: bool = False) -> bool:
+    """Whether what a type, select or check sets is so."""
+    if action.verb == "check":
+        return element.checked == action.on
+    if action.verb == "select":
+        return fold(action.text) in map(fold, element.value.split("\n"))
+    if element.secret:
+        return element.value == (HIDDEN_VALUE if action.text else "")
+    if loosely:
+        return _letters(element.value) == _letters(action.text)
+    return element.value.replace("\r\n", "\n") == action.text.replace("\r\n", "\n")
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def acted_on(sent: Sent, view: View) -> int | None:
+    """The element that the action went to, on a later screen, even if the app has drawn it anew."""
+    if sent.index is None:
+        return None
+    old = sent.before[sent.index]
+    if view.screen.page == sent.before.screen.page and (same := view.by_ref(old.ref)) is not None:
+        return same
+
+    def identity(view: View, index: int) -> tuple[str, ...]:
+        item = view.item(index)
+        row = [view[i].name for i in view.inside(item) if i in view.texts][:1] if item is not None else []
+        return (view[index].field, view.label(index), *row)
+
+    wanted = identity(sent.before, sent.index)
+    twins = [i for i, new in enumerate(view.elements) if new.role == old.role and identity(view, i) == wanted]
+    return twins[0] if len(twins) == 1 else None
+
+
+def unmet_setting(sent: Sent, view: View, *, loosely: bool) -> str:
+    index = acted_on(sent, view)
+    if index is None:
+        return "The field is gone."
+    if holds(sent.action, view[index], loosely=loosely):
+        return ""
+    if sent.action.verb == "check":
+        return f'"{view.label(index)}" did not turn {"on" if sent.action.on else "off"}.'
+    return f'"{view.label(index)}" holds "{view[index].value[:80]}", not "{sent.action.text[:80]}".'
+
+
+def unmet_effect(effect: Effect, sent: Sent, view: View, values: Values) -> str:
+    screen, before = view.screen, sent.before.screen
+    if fault := fault_of(view):
+        return fault
+    if effect.loads and screen.page == before.page:
+        return "No new page came."
+    if effect.redirects and not is_redirected(view) and acted_on(sent, view) is not None:
+        return "The app showed the form again."
+    if effect.holds and (unmet := unmet_setting(sent, view, loosely=effect.holds == "loosely")):
+        return unmet
+    if effect.signs_in and view.asks_to_sign_in:
+        return "The app still asks to sign in."
+    if effect.downloads and len(screen.files) <= len(before.files):
+        return "No file was downloaded."
+    if effect.writes and all(mark.change == "shown" for mark in effect.marks) and not own_writes(view):
+        return "Nothing was sent to the app."
+    for mark in effect.marks:
+        if not has_happened(mark, sent, view, values):
+            verb = {"vanishes": "vanish", "changes": "change"}.get(mark.change, "appear")
+            return f'"{fill(mark.text, values)}" did not {verb}.'
+    return unmet_place(effect.place, view, values)
+
+
+def fault_of(view: View) -> str:
+    """How the page, or a write to the app, failed."""
+    status = view.screen.status
+    if is_failure(status):
+        return f"The page answered with HTTP {status}." if status else "The page could not be loaded."
+    for request in own_writes(view):
+        if is_failure(request.status):
+            return f"The app answered with HTTP {request.status}." if request.status else "The app's reply was lost."
+    return ""
+
+
+def own_writes(view: View) -> list[Request]:
+    """Writes to other hosts are analytics, unless the app makes no others."""
+    writes = [request for request in view.screen.requests if request.write]
+    return [request for request in writes if not request.foreign] or writes
+
+
+def is_failure(status: int | None) -> bool:
+    return status is not None and (status == 0 or status >= 400)
+
+
+def is_redirected(view: View) -> bool:
+    return any(300 <= (request.status or 0) < 400 for request in own_writes(view))
+
+
+def is_writing(view: View) -> bool:
+    return any(request.write and request.status is None for request in view.screen.requests)
+
+
+def new_texts(before: View, view: View) -> list[int]:
+    """The texts that the screen shows more often than the one before it did."""
+    old, found = Counter(before[index].name for index in before.texts), []
+    for index in view.texts:
+        old[view[index].name] -= 1
+        if old[view[index].name] < 0:
+            found.append(index)
+    return found

@@ -1,0 +1,1 @@
+"""Words, templates and values, apart from any screen or skill."""
