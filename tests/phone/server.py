@@ -150,6 +150,8 @@ def _shell(phone, words):
             return "14"
         case ["dumpsys", "window"]:
             return f"    mShowingDream=false mDreamingLockscreen={str(phone.locked).lower()}"
+        case ["dumpsys", "package", package]:
+            return f"Packages:\n  Package [{package}]:\n    versionName=4.2 beta\nHidden:\n    versionName=1.0"
         case ["input", "keyevent", key]:
             phone.key(3 if key == "KEYCODE_HOME" else 0)
             return ""

@@ -31,6 +31,7 @@ class AndroidDevice:
     def __init__(self, target: Target, home: Path) -> None:
         self.target = target
         self.name = "Android"
+        self.app_version = ""
         self._links: dict[str, Link] = {}
         self._held: tuple[Link, BaseFileLock] | None = None
         self._watched: Watch | None = None
@@ -128,6 +129,7 @@ class AndroidDevice:
         self.name = f"Android {release} ({link.serial})"
         if target.package:
             phones.launch(link, target.package, afresh=target.restart)
+            self.app_version = phones.version_of(link, target.package)
         elif target.restart:
             link.shell(["input", "keyevent", "KEYCODE_HOME"])
         reader = Reader(link.serial, target.package, target.permissions, self._spellings)

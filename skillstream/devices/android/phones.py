@@ -60,6 +60,12 @@ def wake(link: Link) -> None:
         )
 
 
+def version_of(link: Link, package: str) -> str:
+    """An updated system app lists two. The first is the one that runs."""
+    found = re.search(r"\bversionName=(.*)", link.shell(["dumpsys", "package", package]))
+    return found[1].strip() if found else ""
+
+
 def launch(link: Link, package: str, *, afresh: bool) -> None:
     found = link.shell(["cmd", "package", "resolve-activity", "--brief", *_LAUNCHER, package]).split()
     if not (found and found[-1].startswith(f"{package}/")):

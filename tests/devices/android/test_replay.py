@@ -10,6 +10,7 @@ import pytest
 
 from skillstream import Client, Target
 from skillstream.errors import StepError
+from skillstream.events.types import DeviceStarted
 from tests.phone.apps import NAMES, contacts, first_data, messages, settings
 from tests.phone.phone import LAUNCHER, Phone
 from tests.phone.server import ACTIONS, once
@@ -114,6 +115,11 @@ def test_a_list_that_moves_before_the_confirming_dump_is_aimed_at_again(phone, l
     phone.faults.append(once(arrive, "dumpWindowHierarchy", skip=1))
     assert delete.run({"name": "Bo Chen"}, timeout=10).ok
     assert {each["name"] for each in phone.data["contacts"]} ^ set(NAMES) == {"Aaron Ash", "Bo Chen"}
+
+
+def test_a_run_records_the_apps_version(client, learn):
+    run = learn("note", ANN).does(BO).run_id
+    assert [event.app_version for event in client.events(run) if isinstance(event, DeviceStarted)] == ["4.2 beta"]
 
 
 def test_a_refusal_fails_in_the_apps_words(learn):
