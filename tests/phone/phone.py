@@ -120,7 +120,7 @@ class Phone:
         return root
 
     @property
-    def _shift(self) -> int:
+    def shift(self) -> int:
         left = self._arrived + self.transition - time.monotonic()
         return int(_SLIDE_IN * left / self.transition) + 1 if left > 0 and not self.stack[-1].dialog else 0
 
@@ -131,7 +131,7 @@ class Phone:
         keys.place(0, _KEYS_TOP, WIDTH, HEIGHT, (0, HEIGHT), 0)
         windows = [
             keys.xml(KEYBOARD) if self.focus else "",
-            window.xml(self.stack[-1].package, self.focus, self._shift),
+            window.xml(self.stack[-1].package, self.focus, self.shift),
             bar.xml("com.android.systemui"),
         ]
         head = "<?xml version='1.0' encoding='UTF-8' standalone='yes' ?>\r\n"
@@ -144,7 +144,7 @@ class Phone:
         if self.focus and y >= _KEYS_TOP:
             self.data["stray keys"] = True
             return None
-        hit = [view for view in self.window().walk() if view.holds(x - self._shift, y)]
+        hit = [view for view in self.window().walk() if view.holds(x - self.shift, y)]
         return next((view for view in reversed(hit) if any(getattr(view, each) for each in abilities)), None)
 
     def tap(self, x, y, milliseconds=0):
@@ -185,5 +185,6 @@ class Phone:
             for view in self.window().walk()
             if (view.class_name, package) == (selector["className"], selector["packageName"])
             if selector.get("resourceId") in (None, view.resource(package))
+            if selector.get("text") in (None, view.text) and selector.get("description") in (None, view.desc)
         ]
-        return next(iter(found[selector["instance"] :]), None)
+        return next(iter(found[selector.get("instance", 0) :]), None)

@@ -22,7 +22,7 @@ from PIL import Image
 
 from tests.phone.phone import KEYBOARD, Phone
 
-ACTIONS = ("click", "swipe", "setText", "pressKeyCode")
+ACTIONS = ("click", "longClick", "swipe", "setText", "pressKeyCode")
 _TABLES = {"content://contacts/phones/": "contacts", "content://sms/sent": "sent"}
 
 
@@ -116,16 +116,25 @@ def _answer(phone, method, params):
     } if mishap == "dead" else reply
 
 
+def _selected(phone, selector):
+    if (view := phone.select(selector)) is None:
+        raise LookupError("androidx.test.uiautomator.UiObjectNotFoundException")
+    return view
+
+
 def _call(phone, method, params):
     match method:
         case "dumpWindowHierarchy":
             return phone.dump()
+        case "click" | "longClick" if isinstance(params[0], dict):
+            left, top, right, bottom = _selected(phone, params[0]).box
+            phone.tap((left + right) // 2 + phone.shift, (top + bottom) // 2, 600 * (method == "longClick"))
+            phone.window()
         case "click" | "swipe" | "pressKeyCode":
             {"click": phone.tap, "swipe": phone.swipe, "pressKeyCode": phone.key}[method](*params)
             phone.window()
         case "setText" | "getText":
-            if (view := phone.select(params[0])) is None:
-                raise LookupError("androidx.test.uiautomator.UiObjectNotFoundException")
+            view = _selected(phone, params[0])
             if method == "getText":
                 return view.text or view.hint
             view.edit(params[1])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from uiautomator2._selector import Selector
 
-from skillstream.devices.android.dump import Box
+from skillstream.devices.android.dump import Box, Node
 from skillstream.devices.android.reading import Reading
 from skillstream.errors import NotSent, StepError
 from skillstream.schemas.action import Action
@@ -28,6 +28,9 @@ _STROKES = {
 }
 """Clear of the edges, where a swipe is the system's."""
 _SPOTS = [(across, down) for down in (0.5, 0.2, 0.8) for across in (0.5, 0.25, 0.75, 0.08, 0.92)]
+_KIND = {"className": "class", "packageName": "package", "resourceId": "resource-id"}
+_WORDS = {"text": "text", "description": "content-desc"}
+"""A selector's names for a dump's attributes."""
 _ENDS = {"min": "0", "minimum": "0", "max": "100", "maximum": "100"}
 
 
@@ -54,10 +57,9 @@ def call_for(action: Action, reading: Reading, index: int | None) -> Call | None
             window = [reading.windows.base, *reading.windows.layers][-1] if index is None else reading.nodes[index]
             return _stroke(window.box, action.text, _FLICK_STEPS) if window else None
         case "click" if index is not None and action.text != "double":
-            x, y = _spot(reading, index)
-            return ("click", x, y, _LONG_PRESS_MS) if action.text else ("click", x, y)
+            return _tap(reading, index, long=bool(action.text))
         case "check" if index is not None:
-            return None if reading.screen.elements[index].checked == action.on else ("click", *_spot(reading, index))
+            return None if reading.screen.elements[index].checked == action.on else _tap(reading, index, long=False)
         case "type" if index is not None and reading.screen.elements[index].role == "slider":
             return _slide(action.text, reading, index)
         case "type" if index is not None and reading.screen.elements[index].role != "combobox":
@@ -70,12 +72,36 @@ def call_for(action: Action, reading: Reading, index: int | None) -> Call | None
 
 
 def selector(reading: Reading, index: int) -> object:
-    node, windows = reading.nodes[index], reading.windows
-    names = {"className": "class", "packageName": "package", "resourceId": "resource-id"}
-    wanted = {name: value for name, key in names.items() if (value := node.get(key))}
-    shown = (each for window in (windows.base, *windows.layers) if window for each in window.walk())
-    twins = (each for each in shown if all(each.get(names[name]) == value for name, value in wanted.items()))
+    node = reading.nodes[index]
+    wanted, twins = _described(reading, node, _KIND)
     return Selector(**wanted, instance=sum(each.number < node.number for each in twins))
+
+
+def _described(reading: Reading, node: Node, names: dict[str, str]) -> tuple[dict[str, str], list[Node]]:
+    """A selector's fields for the view, and all the views that have them."""
+    wanted, windows = {name: value for name, key in names.items() if (value := node.get(key))}, reading.windows
+    shown = (each for window in (windows.base, *windows.layers) if window for each in window.walk())
+    return wanted, [each for each in shown if all(each.get(names[name]) == value for name, value in wanted.items())]
+
+
+def _tap(reading: Reading, index: int, *, long: bool) -> Call:
+    """A list can move after the last dump. So a row is tapped by its words, which the phone looks up as it taps."""
+    spot = _spot(reading, index)
+    if View(reading.screen).item(index) is not None:
+        for node in reading.nodes[index].walk():
+            said, middle = node.text + node.description, node.box.at(0.5, 0.5)
+            # A dump shows dots for the characters that it cannot hold, and the phone would not find those.
+            if said and ".." not in said and _is_clear(reading, index, middle):
+                wanted, twins = _described(reading, node, _KIND | _WORDS)
+                if len(twins) == 1:
+                    return "longClick" if long else "click", Selector(**wanted)
+    return ("click", *spot, _LONG_PRESS_MS) if long else ("click", *spot)
+
+
+def _is_clear(reading: Reading, index: int, spot: tuple[int, int]) -> bool:
+    keyboard = [reading.windows.keyboard.box] if reading.windows.keyboard else []
+    covers = [*keyboard, *(cover for cover, _ in _covers(reading, index))]
+    return reading.nodes[index].box.holds(*spot) and not any(cover.holds(*spot) for cover in covers)
 
 
 def _scroll(direction: str, reading: Reading, index: int | None) -> Call | None:

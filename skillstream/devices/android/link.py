@@ -81,7 +81,7 @@ class Link:
         try:
             return self._call(method, params)
         except exceptions.UiObjectNotFoundError:
-            raise NotSent("The field is gone.") from None
+            raise NotSent("The element is gone.") from None
         except exceptions.RPCUnknownError as error:
             # Only the start, since the rest quotes what was typed.
             said = str(error.args[0]).removeprefix("Unknown RPC error: ").partition(":")[0]

@@ -105,8 +105,17 @@ def test_a_list_that_moves_between_the_look_and_the_tap_changes_no_other_row(pho
     note = learn("note", ANN)
     newcomer = {"name": "Aaron Ash", "number": "1", "note": ""}
     phone.faults.append(once(lambda: phone.data["contacts"].append(newcomer)))
-    assert note.run(BO).outcome == "failed"
-    assert not any(each["note"] for each in phone.data["contacts"])
+    assert note.run(BO, timeout=10).ok
+    assert [each["name"] for each in phone.data["contacts"] if each["note"]] == ["Bo Chen"]
+
+
+@pytest.mark.parametrize("gone", [False, True])
+def test_a_list_that_moves_before_a_dialog_that_names_no_row_loses_no_other_row(phone, learn, gone):
+    delete, rows = learn("delete contact", {"name": "Ann Lee"}), phone.data["contacts"]
+    arrive = partial(rows.append, {"name": "Aaron Ash", "number": "1", "note": ""})
+    phone.faults.append(once(partial(rows.remove, contact(phone.data, BO)) if gone else arrive, "longClick"))
+    assert delete.run({"name": "Bo Chen"}, timeout=2).ok != gone
+    assert set(NAMES) - {each["name"] for each in rows} == {"Bo Chen"}
 
 
 def test_a_list_that_moves_before_the_confirming_dump_is_aimed_at_again(phone, learn):
