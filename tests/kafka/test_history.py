@@ -15,7 +15,7 @@ from tests.kafka.test_contract import emit, inside
 
 
 async def open_runs(engine):
-    return engine.context.ledger.open_runs()
+    return engine.ledger.open_runs()
 
 
 def history(client):

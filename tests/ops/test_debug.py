@@ -13,6 +13,7 @@ from skillstream.errors import NotSent
 from skillstream.events.types import DeadlinePassed, RecompileRequested, RunFinished, SkillAccepted
 from skillstream.ops.cli import main
 from skillstream.ops.debug import recording
+from skillstream.runs.desk import Desk
 from skillstream.schemas.locator import Weights
 from skillstream.skills.replay import deciding
 from skillstream.skills.screens.locating import Found
@@ -81,6 +82,14 @@ def test_unchanged_code_decides_the_same_and_touches_nothing(client, notes, run,
     lesson = cli("debug", client.runs()[-1].id)
     assert "no replay decisions" in lesson and "Compiled its trace again" in lesson
     assert (client.events(), notes.journal()) == before
+
+
+def test_a_run_that_was_stopped_before_it_began_is_no_divergence(client, notes, run, cli, monkeypatch):
+    claim = Desk._win
+    monkeypatch.setattr(Desk, "_win", lambda desk, run, task, emit: claim(desk, run, replace(task, expires=0), emit))
+    late = client.run(note("Tea"), on=notes.target())
+    assert late.code == "expired"
+    assert "breaks off for a cause that is not rerun, expired" in cli("debug", late.run_id)
 
 
 def test_a_broken_locator_is_named_by_its_step_with_each_candidates_signals(run, cli, monkeypatch):

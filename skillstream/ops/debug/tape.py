@@ -63,7 +63,7 @@ class Tape:
     def __init__(self, recording: Recording) -> None:
         own = [each for each in recording.events if each.stage == "replay"]
         finished = recording.first(events.RunFinished, "replay")
-        if finished and finished.result.code in _OUTSIDE:
+        if finished and (finished.result.code in _OUTSIDE or recording.first(events.RunStopped)):
             own.remove(finished)
         self._left = deque(each for each in own if gist(each) or isinstance(each, _INPUTS))
         self._screens = recording.screens
