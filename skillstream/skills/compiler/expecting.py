@@ -212,7 +212,7 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
         )
     )
     wording = [index for index in wording if not AGE.fullmatch(after[index].name)]
-    steady = [index for index in in_row if not (CLOCK.search(after[index].name) or AGE.fullmatch(after[index].name))]
+    steady = [index for index in in_row if not _tells_time(after[index].name)]
     counters = [index for index in wording if not CLOCK.search(after[index].name)]
     return messages, (
         of_values(after, fresh, "appears")
@@ -221,8 +221,12 @@ def _evidence(sent: Sent, after: View, known: Known) -> tuple[list[Mark], list[M
         or proven(_row_mark(after, index, "changes", known) for index in in_row if index in steady)
         or proven(_row_mark(after, index, "appears", known) for index in wording)
         or proven(Mark(known.template(after[index].name), "changes") for index in counters)
-        or proven(_row_mark(before, index, "vanishes", known) for index in gone if not CLOCK.search(before[index].name))
+        or proven(_row_mark(before, index, "vanishes", known) for index in gone if not _tells_time(before[index].name))
     )
+
+
+def _tells_time(text: str) -> bool:
+    return bool(CLOCK.search(text) or AGE.fullmatch(text))
 
 
 def _reads_as_a_message(view: View, index: int, known: Known) -> bool:

@@ -46,6 +46,8 @@ def labelled(view: View, label: str, role: str | None = None) -> list[int]:
 
 
 _NEVER_VALUES = frozenset({"button", "columnheader", "table", "row", "group", "form", "navigation"})
+_STAND_INS = frozenset({"generic", "img"})
+"""Until a text arrives, its label may be followed by an icon or a handle, whose name is only a tooltip."""
 
 
 def locate_value(locator: Locator, view: View, values: Values) -> Found | Missing:
@@ -57,6 +59,8 @@ def locate_value(locator: Locator, view: View, values: Values) -> Found | Missin
     named = [fill(near.text, values) for near in locator.near if slots_in(near.text)] or [label] * bool(
         slots_in(locator.label)
     )
+    if len(found) == 1 and locator.role in TEXT_ROLES and view[found[0]].role in _STAND_INS - {locator.role}:
+        return Missing("drift", f'The value labelled "{label or locator.id}" is not there.')
     if len(found) == 1:
         return Found(found[0])
     if found and named:
