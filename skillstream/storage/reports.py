@@ -95,7 +95,9 @@ SECTIONS = {
         FROM (
             SELECT skill, version, state, cause, count(*) AS times, avg(recovered::INT) AS recovered_share,
                 arg_max(run_id, position) AS latest_run, arg_max(detail, position) AS detail
-            FROM failures WHERE kind = 'request' AND skill <> '' AND cause <> 'drift' GROUP BY ALL
+            FROM failures WHERE kind = 'request' AND skill <> '' AND cause <> 'drift'
+                AND run_id NOT IN (SELECT run_id FROM runs WHERE dry_run)
+            GROUP BY ALL
         ) LEFT JOIN {_NAMES} USING (skill) ORDER BY times DESC, 1, 2, 3, 4 LIMIT {_TOP}
         """,
     ),
@@ -107,7 +109,7 @@ SECTIONS = {
         FROM (
             SELECT path, runs, unnest(range(1, greatest(len(path) - 1, 2))) AS start FROM (
                 SELECT string_split(operations, chr(10)) AS path, count(*) AS runs
-                FROM {_REQUESTS} WHERE operations <> '' GROUP BY operations
+                FROM {_REQUESTS} WHERE operations <> '' AND shape <> '{ERASED}' GROUP BY operations
             )
         ) GROUP BY sequence ORDER BY times DESC, sequence LIMIT {_TOP}
         """,
@@ -120,7 +122,8 @@ SECTIONS = {
             SELECT skill, version, count(*) AS requests, count(*) FILTER (ok) AS done
             FROM {_REQUESTS} WHERE skill <> '' GROUP BY ALL ORDER BY requests DESC, skill, version LIMIT 5
         ), reached AS (
-            SELECT skill, version, state, min(operation) AS action, count(*) AS runs, avg(number) AS place
+            SELECT skill, version, state, coalesce(min(operation) FILTER (description <> '{ERASED}'), '') AS action,
+                count(*) AS runs, avg(number) AS place
             FROM steps WHERE kind = 'request' AND visit = 1 AND state <> ''
                 AND run_id NOT IN (SELECT run_id FROM runs WHERE dry_run OR outcome IS NULL)
             GROUP BY ALL

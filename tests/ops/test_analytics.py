@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
@@ -16,9 +17,10 @@ from skillstream.events import segments
 from skillstream.events import types as events
 from skillstream.ops.cli import main
 from skillstream.ops.report import report_html
+from skillstream.schemas.screen import Screen
 from tests.apps.groups import Groups
 from tests.cases.lessons import add_a_group
-from tests.kafka.pad import Notes, note, teach
+from tests.kafka.pad import Notes, Pad, note, teach
 from tests.ops.homes import stored_bytes
 from tests.standin.server import Use
 from tests.standin.solver import Solver
@@ -138,6 +140,22 @@ def test_lessons_trials_and_dry_runs_are_not_work_and_a_taught_task_is_no_longer
     report = client.report()
     assert (report["totals"][0]["requests"], report["totals"][0]["done"]) == (2, 0)
     assert report["unserved"] == report["sequences"] == report["funnels"] == report["saved"] == []
+
+
+def test_an_erased_run_names_no_action_and_a_dry_run_is_no_failure(client, target, monkeypatch):
+    teach(client, target)
+    runs = [client.run(note(text), on=target).run_id for text in ("Tea", "Milk")]
+    before = client.report()
+    client.erase(runs[0])
+
+    async def blank(_):
+        return Screen("file:///elsewhere")
+
+    monkeypatch.setattr(Pad, "observe", blank)
+    assert client.run(note("Dry"), on=replace(target, timeout=0.05), dry_run=True).code == "drift"
+    after = client.report()
+    assert after["funnels"] == before["funnels"] and after["failures"] == []
+    assert after["sequences"] == [before["sequences"][0] | {"times": 1}]
 
 
 def test_the_html_report_loads_nothing_and_shows_hostile_text_as_text(cli, client, target, tmp_path):
