@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.apps import files as files_app
 from tests.apps.board import Board
 from tests.apps.chat import Chat
 from tests.apps.contacts import Contacts
@@ -52,12 +53,16 @@ def test_hover_opens_a_menu(client, site):
     assert_replays(client, files, 'Make a folder called "Trips"', ("folder", "Trips"))
 
 
-def test_scroll_loads_more_of_a_list(client, site):
+@pytest.mark.parametrize("missed", [False, True])
+def test_scroll_loads_more_of_a_list(client, site, monkeypatch, missed):
     files = site(Files())
     with learning(client, files, "Restore the files of 2010", year="2010") as lesson:
         lesson.click("Archive")
         lesson.scroll("down")
         lesson.click("Restore", near="2010")
+    if missed:  # each batch of rows is scrolled past before a frame is drawn, so the end never leaves the view
+        hasty = files_app._ARCHIVE.replace("}).observe", "  scrollTo(0, 1e6);\n}).observe")
+        monkeypatch.setattr(files_app, "_ARCHIVE", hasty.replace("  scrollTo", "  if (end.isIntersecting) scrollTo"))
     assert_replays(client, files, "Restore the files of 2003", ("restore", "2003"))
 
 

@@ -30,6 +30,7 @@ class Aim(msgspec.Struct):
     x: float = 0
     y: float = 0
     done: bool = False
+    stuck: bool = False
     held: str = ""
     cover: int | None = None
 
@@ -188,11 +189,18 @@ class Actor:
     async def _scroll(self, direction: str) -> None:
         if direction not in _DIRECTIONS:
             raise UsageError(f'A page scrolls "up" or "down", not {direction!r}.')
+        # Rows that land just before a scroll leave the end in view throughout. It must leave, to be noticed again.
+        if not await self._shift(direction) and direction == "down" and await self._shift("up"):
+            await self._shift("down")
+
+    async def _shift(self, direction: str) -> bool:
+        """False if nothing could move."""
         # A list that loads as its end comes into view notices only what lasts from one frame to the next.
         painted = self._tab.channel.call("Runtime.evaluate", expression=_NEXT_FRAME, awaitPromise=True)
         with suppress(Refused):
             await self._tab.race(painted, lambda: self._tab.unreachable)
-        await self._ask(self._document, "scroll", self._ref, _DIRECTIONS[direction], acts=True)
+        answer = await self._ask(self._document, "scroll", self._ref, _DIRECTIONS[direction], acts=True)
+        return not answer.stuck
 
     async def _upload(self, name: str) -> None:
         path = Path(name).expanduser().absolute()

@@ -104,9 +104,9 @@ function scrollPage(ref, direction) {
   for (const el of [...[...ancestry(from)].filter(scrolls), document.scrollingElement]) {
     const before = el?.scrollTop;
     el?.scrollBy({ top: direction * SCROLL_SHARE * Math.min(el.clientHeight, innerHeight), behavior: "instant" });
-    if (el?.scrollTop !== before) break;
+    if (el?.scrollTop !== before) return { done: true };
   }
-  return { done: true };
+  return { done: true, stuck: true };
 }
 
 function holding(step) {
